@@ -1,0 +1,1 @@
+"""Lesion map -> border, measurements, confidence and warnings."""

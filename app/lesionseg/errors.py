@@ -1,0 +1,28 @@
+"""The one error that every interface shows to users."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+
+class LesionsegError(Exception):
+    """A stable `code`, a sentence that names the cause and the remedy, and the HTTP status that fits."""
+
+    def __init__(self, code: str, message: str, status: int = 422) -> None:
+        super().__init__(code, message, status)
+        self.code = code
+        self.message = message
+        self.status = status
+
+    def __str__(self) -> str:
+        return self.message
+
+
+def listed(items: list[str], most: int = 10, separator: str = ", ") -> str:
+    """The first few items, and a count of the rest."""
+    rest = f" and {len(items) - most} more" if len(items) > most else ""
+    return separator.join(items[:most]) + rest
+
+
+def reasons(errors: Iterable[Mapping[str, Any]]) -> str:
+    """pydantic's findings in one line, without the offending input, which may be a secret."""
+    return "; ".join(f"{'.'.join(map(str, error['loc']))}: {error['msg']}".lstrip(": ") for error in errors)

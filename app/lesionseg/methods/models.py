@@ -1,0 +1,108 @@
+"""Finding and loading model folders."""
+
+import hashlib
+import json
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+from pydantic import ValidationError
+
+from lesionseg.arrays import Pixels
+from lesionseg.errors import LesionsegError, reasons
+from lesionseg.methods.cards import CARD_FILE, NETWORK_FILE, Card, Method
+from lesionseg.methods.lesion_map import LesionMap
+
+_PACKAGE = Path(__file__).parents[1]
+# Inside the package in a wheel, at the top of a checkout.
+SHIPPED = _PACKAGE / "models" if (_PACKAGE / "models").is_dir() else _PACKAGE.parents[1] / "models"
+
+
+@dataclass(frozen=True)
+class Model:
+    name: str
+    card: Card
+    lesion_map: Callable[[Pixels], LesionMap]
+
+    @property
+    def sha256(self) -> str:
+        """Of the network or, for clustering, of the settings."""
+        return self.card.sha256 or hashlib.sha256(json.dumps(self.card.behaviour()).encode()).hexdigest()
+
+
+def _damaged(folder: Path, cause: object) -> LesionsegError:
+    return LesionsegError(
+        "bad_model", f"The model in {folder} cannot be used: {cause}. Restore the folder.", 500
+    )
+
+
+def read_card(folder: Path) -> Card:
+    try:
+        return Card.model_validate_json((folder / CARD_FILE).read_bytes())
+    except OSError as error:
+        raise _damaged(folder, f"{CARD_FILE} cannot be read ({error.strerror})") from None
+    except ValidationError as error:
+        raise _damaged(folder, f"{CARD_FILE} is not valid ({reasons(error.errors())})") from None
+
+
+def name_of(folder: Path) -> str:
+    """A model is named by its folder. Both methods have a `default`, so clustering's is in `clustering`."""
+    return "default" if folder.name == "clustering" else folder.name
+
+
+def model_folders(own: Path | None = None) -> dict[tuple[Method, str], Path]:
+    """The shipped models and those in `own`, which replace shipped ones of the same name."""
+    folders = sorted(card.parent for card in SHIPPED.glob(f"*/{CARD_FILE}"))
+    if own is not None:
+        if not own.is_dir():
+            raise LesionsegError("bad_model", f"The models folder {own} does not exist.", 500)
+        if (own / CARD_FILE).exists():
+            folders.append(own.resolve())
+        else:
+            folders += sorted(
+                {file.parent for name in (CARD_FILE, NETWORK_FILE) for file in own.glob(f"[!.]*/{name}")}
+            )
+    return {(read_card(folder).method, name_of(folder)): folder for folder in folders}
+
+
+def unknown_model(method: str, known: list[tuple[Method, str]]) -> LesionsegError:
+    names = ", ".join(sorted(name for kind, name in known if kind == method))
+    if not names:
+        return LesionsegError("unknown_method", "There is no such method. Choose unet or clustering.")
+    return LesionsegError(
+        "unknown_model", f"The method {method} has no such model. Choose one of: {names}.", 404
+    )
+
+
+def find_folder(method: Method | None, model: str | Path, own: Path | None = None) -> Path:
+    """The folder for a model's name, or for the path of a folder. Without a method, unet is looked in first."""
+    if isinstance(model, str):
+        folders = model_folders(own)
+        for key in [(method, model)] if method else [("unet", model), ("clustering", model)]:
+            if key in folders:
+                return folders[key]  # type: ignore[index]
+        if not Path(model).is_dir():
+            raise unknown_model(method or "unet", list(folders))
+    folder = Path(model).resolve()
+    if method not in (None, found := read_card(folder).method):
+        raise LesionsegError(
+            "unknown_model", f"The model in {model} is for the method {found}, not {method}."
+        )
+    return folder
+
+
+def load_model(folder: Path, threads: int = 1) -> Model:
+    card = read_card(folder)
+    if card.input is None:
+        from lesionseg.methods.clustering import ALGORITHMS
+
+        return Model(name_of(folder), card, ALGORITHMS[str(card.algorithm)])
+    from lesionseg.methods.unet import UNet
+
+    try:
+        network = (folder / NETWORK_FILE).read_bytes()
+        if hashlib.sha256(network).hexdigest() != card.sha256:
+            raise ValueError(f"it does not match the checksum in {CARD_FILE}")
+        return Model(name_of(folder), card, UNet(network, card.input, threads))
+    except Exception as error:  # ONNX Runtime's errors share no base class
+        raise _damaged(folder, f"{NETWORK_FILE}: {error}") from None

@@ -1,0 +1,51 @@
+"""Any of Pillow's modes and any ICC profile -> 8-bit sRGB."""
+
+import io
+from functools import lru_cache
+
+import cv2
+import numpy as np
+from PIL import Image, ImageCms
+
+from lesionseg.arrays import Mask, Pixels
+from lesionseg.errors import LesionsegError
+
+_CACHED_PROFILE_BYTES = 1_000_000
+
+
+def eight_bit(image: Image.Image) -> Image.Image:
+    """The picture as L, RGB, RGBA or CMYK: modes whose pixels can be averaged."""
+    if image.mode.startswith("I;16"):
+        return Image.fromarray(cv2.convertScaleAbs(np.asarray(image, np.uint16), alpha=1 / 257))
+    if image.mode in ("I", "F"):
+        message = "The picture has 32-bit pixels, whose white level is unknown. Save it with 8 or 16 bits."
+        raise LesionsegError("unsupported_pixels", message)
+    mode = "RGBA" if image.has_transparency_data else image.mode if image.mode in ("L", "CMYK") else "RGB"
+    return image if image.mode == mode else image.convert(mode)
+
+
+@lru_cache(8)
+def _transform(profile: bytes, mode: str) -> ImageCms.ImageCmsTransform | None:
+    try:
+        source = ImageCms.ImageCmsProfile(io.BytesIO(profile))
+        return ImageCms.buildTransform(source, ImageCms.createProfile("sRGB"), mode, "RGB")
+    except (OSError, ValueError, TypeError, ImageCms.PyCMSError):
+        return None  # damaged, or meant for another mode: the pixels are taken as sRGB
+
+
+def to_srgb(image: Image.Image, profile: bytes | None) -> tuple[Pixels, Mask | None]:
+    """The colours, and which pixels can be seen if some cannot. Those take the colour of the skin."""
+    alpha = np.asarray(image.getchannel("A")) if image.mode == "RGBA" else None
+    grey = image.mode == "L"
+    if image.mode not in ("RGB", "CMYK"):
+        image = image.convert("RGB")
+    if profile and not grey:
+        build = _transform if len(profile) <= _CACHED_PROFILE_BYTES else _transform.__wrapped__
+        if transform := build(profile, image.mode):
+            image = transform.apply(image)
+    pixels = np.asarray(image if image.mode == "RGB" else image.convert("RGB"))
+    if alpha is None or alpha.min() >= 128:
+        return pixels, None
+    visible = alpha >= 128
+    skin = np.percentile(pixels[visible][::7], 75, axis=0) if visible.any() else 255
+    return np.where(visible[..., None], pixels, np.asarray(skin, np.uint8)), visible

@@ -1,0 +1,97 @@
+"""Opening a picture file with Pillow, and the errors for files that cannot be opened."""
+
+import io
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from PIL import ExifTags, Image, ImageSequence
+
+from lesionseg.errors import LesionsegError
+from lesionseg.limits import check_size
+from lesionseg.signatures import describe_other, photo_format
+
+Image.MAX_IMAGE_PIXELS = None  # check_size does this job, and refuses where Pillow would only warn
+
+_WHAT_TO_SEND = "Send one photo as JPEG, PNG, TIFF, BMP, WebP, AVIF, HEIC, JPEG 2000 or DICOM."
+_SIGNS_OF_A_CUT = (
+    "truncated",
+    "premature end",
+    "end of file",
+    "end of data",
+    "not enough",
+    "less than expected",
+)
+_TIFF_SUBFILE_TYPE, _TIFF_IS_THUMBNAIL = 254, 1
+_UPRIGHT = {
+    2: Image.Transpose.FLIP_LEFT_RIGHT,
+    3: Image.Transpose.ROTATE_180,
+    4: Image.Transpose.FLIP_TOP_BOTTOM,
+    5: Image.Transpose.TRANSPOSE,
+    6: Image.Transpose.ROTATE_270,
+    7: Image.Transpose.TRANSVERSE,
+    8: Image.Transpose.ROTATE_90,
+}
+
+
+def format_of(data: bytes) -> str:
+    if not data:
+        raise LesionsegError("empty_file", f"The file is empty. {_WHAT_TO_SEND}", 400)
+    if name := photo_format(data):
+        return name
+    what = describe_other(data)
+    cause = f"The file is {what}, not an image that can be read." if what else "The file is not an image."
+    raise LesionsegError("not_an_image", f"{cause} {_WHAT_TO_SEND}", 415)
+
+
+def cut_off(name: str) -> LesionsegError:
+    return LesionsegError(
+        "truncated_file",
+        f"The {name} file is cut off (truncated): part of it is missing. Copy or export it again.",
+    )
+
+
+def several_pictures(count: int) -> LesionsegError:
+    return LesionsegError(
+        "multiple_frames",
+        f"The file is multi-page or animated: it holds {count} pages or frames. {_WHAT_TO_SEND}",
+    )
+
+
+@contextmanager
+def decoding(name: str) -> Iterator[None]:
+    """Decoders raise all kinds of error on a damaged file, and their texts may quote it. None is passed on."""
+    try:
+        yield
+    except (LesionsegError, MemoryError):
+        raise
+    except Exception as error:
+        if any(sign in str(error).lower() for sign in _SIGNS_OF_A_CUT):
+            raise cut_off(name) from None
+        message = f"The {name} file is damaged or cut off, and cannot be decoded. Copy or export it again."
+        raise LesionsegError("damaged_file", message) from None
+
+
+def open_picture(data: bytes, name: str, max_pixels: int) -> Image.Image:
+    """Read the header alone, and refuse what is too large, too small or more than one picture."""
+    if name == "HEIF":
+        import pillow_heif
+
+        pillow_heif.register_heif_opener(thumbnails=False, depth_images=False, aux_images=False)
+    image = Image.open(io.BytesIO(data), formats=[name])
+    check_size(*image.size, max_pixels)
+    frames = 1 if name == "JPEG" else getattr(image, "n_frames", 1)  # an MPO's further pictures are previews
+    if frames > 1 and name == "TIFF":
+        kinds = [page.getexif().get(_TIFF_SUBFILE_TYPE, 0) for page in ImageSequence.Iterator(image)]
+        frames = 1 + sum(not kind & _TIFF_IS_THUMBNAIL for kind in kinds[1:])
+        image.seek(0)
+    if frames > 1:
+        raise several_pictures(frames)
+    return image
+
+
+def upright_turn(image: Image.Image) -> Image.Transpose | None:
+    """What EXIF says is still to be done to the loaded pixels. Like a viewer, ignore EXIF that is damaged."""
+    try:
+        return _UPRIGHT.get(image.getexif().get(ExifTags.Base.Orientation, 1))
+    except Exception:
+        return None

@@ -1,0 +1,94 @@
+"""One way in for every kind of source."""
+
+import os
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, TypeAlias
+
+import cv2
+import numpy as np
+from PIL import Image
+
+from lesionseg.arrays import Mask, Pixels, Size, Spacing
+from lesionseg.errors import LesionsegError
+from lesionseg.limits import MAX_PIXELS, check_size
+from lesionseg.reading.opening import decoding, format_of, open_picture, upright_turn
+from lesionseg.reading.reducing import Decoded, SizeRule, from_image, from_jpeg
+
+if TYPE_CHECKING:
+    from pydicom import Dataset
+
+Source: TypeAlias = str | os.PathLike[str] | bytes | bytearray | memoryview | Pixels
+
+WORKING_SHORTER_SIDE_PX = 192
+WORKING_LONGER_SIDE_PX = 576  # reached only by frames wider than 3:1
+
+
+@dataclass(frozen=True)
+class Photo:
+    pixels: Pixels  # at working size
+    size: Size  # of the original
+    visible: Mask | None  # at working size; None where nothing is transparent
+    decode: Callable[[SizeRule], Decoded] = field(repr=False)
+    spacing: Spacing | None = None
+    dicom: "Dataset | None" = field(default=None, repr=False)
+
+    def larger(self, longer_side: int | None = None) -> Pixels:
+        """Decode again: in full, or to at most `longer_side`."""
+        scale = min(1, longer_side / max(self.size)) if longer_side else 1
+        return self.decode(lambda size: _scaled(size, scale)).pixels
+
+
+def _scaled(size: Size, scale: float) -> Size:
+    return max(16, round(size[0] * scale)), max(16, round(size[1] * scale))
+
+
+def working_size(size: Size) -> Size:
+    return _scaled(size, min(WORKING_SHORTER_SIDE_PX / min(size), WORKING_LONGER_SIDE_PX / max(size)))
+
+
+def bytes_of(source: str | os.PathLike[str] | bytes | bytearray | memoryview) -> bytes:
+    return bytes(source) if isinstance(source, bytes | bytearray | memoryview) else Path(source).read_bytes()
+
+
+def _decode_file(data: bytes, name: str, max_pixels: int, rule: SizeRule) -> Decoded:
+    with decoding(name):
+        image = open_picture(data, name, max_pixels)
+        if name == "JPEG":
+            return from_jpeg(image, data, rule, image.info.get("icc_profile"), upright_turn(image))
+        image.load()  # which turns a TIFF upright, so it comes before the size and the orientation are read
+        return from_image(image, rule, image.info.get("icc_profile"), upright_turn(image))
+
+
+def _image_of(array: Pixels, max_pixels: int) -> Image.Image:
+    shaped = array.ndim == 2 or (array.ndim == 3 and array.shape[2] in (1, 3, 4))
+    in_unit_range = array.dtype.kind == "f" and array.size and array.min() >= 0 and array.max() <= 1
+    if not shaped or not (in_unit_range or array.dtype in (np.uint8, np.uint16)):
+        raise LesionsegError(
+            "unsupported_pixels",
+            f"The array is {array.dtype} of shape {array.shape}. Pass (height, width, 3) in RGB order, RGBA or "
+            "grey, as uint8, uint16 or floats from 0 to 1.",
+        )
+    check_size(array.shape[1], array.shape[0], max_pixels)
+    if array.dtype != np.uint8:
+        array = cv2.convertScaleAbs(array.astype(np.float32), alpha=255 if in_unit_range else 1 / 257)
+    return Image.fromarray(array.squeeze())
+
+
+def read_photo(source: Source, max_pixels: int = MAX_PIXELS) -> Photo:
+    """Read a path, a file's bytes or an RGB array."""
+    decode: Callable[[SizeRule], Decoded]
+    spacing = dataset = None
+    if isinstance(source, np.ndarray):
+        decode = partial(from_image, _image_of(source, max_pixels), profile=None)
+    elif (name := format_of(data := bytes_of(source))) == "DICOM":
+        from lesionseg.reading import dicom  # pydicom is slow to import
+
+        dataset = dicom.read_dataset(data, max_pixels)
+        decode, spacing = partial(dicom.decode, dataset, max_pixels), dicom.spacing_of(dataset)
+    else:
+        decode = partial(_decode_file, data, name, max_pixels)
+    working = decode(working_size)
+    return Photo(working.pixels, working.size, working.visible, decode, spacing, dataset)
