@@ -1,0 +1,69 @@
+"""Errors as RFC 9457 problem details."""
+
+from http import HTTPStatus
+from typing import Any
+
+from fastapi import Request, Response
+from fastapi.exceptions import RequestValidationError
+from pydantic import BaseModel, Field
+from starlette.exceptions import HTTPException
+
+from lesionseg.errors import LesionsegError, listed
+
+MEDIA_TYPE = "application/problem+json"
+_HEADERS = {401: {"WWW-Authenticate": "Bearer"}, 408: {"Connection": "close"}, 503: {"Retry-After": "1"}}
+_MEANINGS = {
+    400: "The upload is empty or malformed.",
+    401: "The API key is missing or wrong.",
+    404: "There is no such model.",
+    408: "The upload stalled.",
+    413: "The upload is past the limit on bytes or pixels.",
+    415: "The file is not a photo in a format that is read.",
+    422: "A parameter is wrong, or the file is cut off, damaged, too small or more than one picture.",
+    503: "The service is busy. Try again after Retry-After seconds.",
+}
+
+
+class Problem(BaseModel):
+    type: str = "about:blank"
+    title: str
+    status: int
+    code: str = Field(description="Stable, for programs.")
+    detail: str = Field(description="The cause and the remedy, for people.")
+
+
+def documented(*statuses: int) -> dict[int | str, dict[str, Any]]:
+    """OpenAPI's responses for these statuses, or for all that an upload can get."""
+    content = {MEDIA_TYPE: {"schema": Problem.model_json_schema()}}
+    return {
+        status: {"description": _MEANINGS[status], "content": content} for status in statuses or _MEANINGS
+    }
+
+
+def problem(error: LesionsegError) -> Response:
+    body = Problem(
+        title=HTTPStatus(error.status).phrase, status=error.status, code=error.code, detail=error.message
+    )
+    return Response(body.model_dump_json(), error.status, _HEADERS.get(error.status), MEDIA_TYPE)
+
+
+async def answer_error(request: Request, error: Exception) -> Response:
+    """The framework's own refusals, in our form."""
+    headers = None
+    if isinstance(error, RequestValidationError):
+        faults = [
+            f"{fault['loc'][-1]!a:.42}: "
+            + ("there is no such parameter" if fault["type"] == "extra_forbidden" else fault["msg"])
+            for fault in error.errors()
+        ]
+        error = LesionsegError("bad_parameter", f"{listed(faults, 5, '; ')}. See /docs for the parameters.")
+    elif isinstance(error, HTTPException):
+        status, headers = HTTPStatus(error.status_code), error.headers
+        error = LesionsegError(
+            status.name.lower(), f"{status.description}. See /docs for the routes.", status
+        )
+    assert isinstance(error, LesionsegError)
+    request.state.record.outcome = error.code
+    response = problem(error)
+    response.headers.update(headers or {})
+    return response
