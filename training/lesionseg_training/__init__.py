@@ -1,0 +1,1 @@
+"""Trains lesionseg's networks with TensorFlow and exports them as model folders."""

@@ -1,0 +1,1 @@
+"""Photos and masks for training: fetching, splitting, loading and augmenting them."""

@@ -1,0 +1,36 @@
+"""Which photos are trained on and which decide choices. The test split is never read here."""
+
+import hashlib
+from dataclasses import dataclass
+from pathlib import Path
+
+from lesionseg.datasets import Pair, find_pairs, isic_split
+from lesionseg.errors import LesionsegError
+
+SET_ASIDE_SHARE = 0.15  # 300 of ISIC 2017's training photos
+# Training and validation photos of ISIC 2017 that appear again, under another id, in another split.
+REPEATED_PICTURES = frozenset(
+    {"ISIC_0012127", "ISIC_0012175", "ISIC_0012221", "ISIC_0012271", "ISIC_0012970"}
+)
+
+
+@dataclass(frozen=True)
+class Splits:
+    training: list[Pair]
+    development: list[Pair]
+
+
+def without_repeats(pairs: list[Pair]) -> list[Pair]:
+    return [pair for pair in pairs if pair.name not in REPEATED_PICTURES]
+
+
+def split(data: Path, masks: Path | None = None) -> Splits:
+    """Set aside the photos whose names hash lowest, and add ISIC's validation split where `data` holds it."""
+    official = isic_split(data, "training") if masks is None else None
+    pairs = without_repeats(official or find_pairs(data, masks))
+    if len(pairs) < 2:
+        raise LesionsegError("bad_dataset", "Training needs at least two photos, since some are set aside.")
+    pairs.sort(key=lambda pair: hashlib.sha256(pair.name.encode()).digest())
+    count = max(1, round(SET_ASIDE_SHARE * len(pairs)))
+    validation = without_repeats(isic_split(data, "validation") or []) if official else []
+    return Splits(training=pairs[count:], development=pairs[:count] + validation)
