@@ -1,7 +1,7 @@
 """The one path from a photo to a result. The service, the command line, Python and evaluation all take it."""
 
 import base64
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from lesionseg.analysis.border import Border
@@ -30,15 +30,14 @@ class Analysis:
 
 def cut(photo: Photo, lesion_map: LesionMap, card: Card, threshold: float) -> tuple[Region, Border]:
     region = select_region(lesion_map.values, threshold, card.postprocessing, photo.visible)
+    region = replace(region, rivals=region.rivals + lesion_map.rivals)
     return region, Border.of_rings(rings_of_map(region.values, threshold, photo.size), photo.size)
 
 
 def analyse(photo: Photo, lesion_map: LesionMap, card: Card, options: Options) -> Analysis:
     region, border = cut(photo, lesion_map, card, options.threshold or card.threshold)
     measurements = measure_border(photo, border, options.spacing or photo.spacing)
-    return Analysis(
-        region, border, measurements, signs_of(lesion_map, region, measurements) if border.rings else {}
-    )
+    return Analysis(region, border, measurements, signs_of(lesion_map, region, measurements) if border.rings else {})
 
 
 def _described(photo: Photo, border: Border, measurements: Measurements) -> dict[str, Any]:
@@ -56,9 +55,7 @@ def segment_photo(photo: Photo, model: Model, options: Options, watch: Stopwatch
     watch.lap("method")
     found = analyse(photo, lesion_map, card, options)
     confidence = confidence_of(found.signs, card.confidence)
-    warnings = warnings_for(
-        photo, found.region, found.measurements, confidence < card.confidence.review_below
-    )
+    warnings = warnings_for(photo, found.region, found.measurements, confidence < card.confidence.review_below)
     watch.lap("analysis")
     return Result(
         **_described(photo, found.border, found.measurements),

@@ -37,9 +37,7 @@ class Runs:
         """The pixels whose centres lie inside the rings, by the even-odd rule."""
         first = np.concatenate([np.empty((0, 2)), *rings])
         second = np.concatenate([np.empty((0, 2)), *map(following, rings)])
-        first_row, second_row = (
-            np.ceil(p[:, 1] - 0.5).clip(0, size[1]).astype(np.int64) for p in (first, second)
-        )
+        first_row, second_row = (np.ceil(p[:, 1] - 0.5).clip(0, size[1]).astype(np.int64) for p in (first, second))
         counts = np.abs(second_row - first_row)
         _check_complexity(int(counts.sum()))
         edge = np.repeat(np.arange(len(counts)), counts)
@@ -67,9 +65,7 @@ class Runs:
         canvas = np.zeros(stride * self.size[1], np.uint8)
         view, white = canvas.data, memoryview(b"\xff" * stride)
         offsets = self.rows * stride + margin
-        for start, stop in zip(
-            (offsets + self.starts).tolist(), (offsets + self.stops).tolist(), strict=True
-        ):
+        for start, stop in zip((offsets + self.starts).tolist(), (offsets + self.stops).tolist(), strict=True):
             view[start:stop] = white[: stop - start]
         return canvas.reshape(-1, stride)
 
@@ -79,10 +75,7 @@ def _checked(outlines: Sequence[Sequence[Sequence[float]]]) -> list[Ring]:
         _check_complexity(len(outlines), MAX_RINGS)
         _check_complexity(sum(map(len, outlines)), MAX_POINTS)
         rings = [np.array(ring, np.float64) for ring in outlines]
-        if all(
-            r.ndim == 2 and r.shape[1] == 2 and len(r) >= 3 and np.abs(r).max() <= MAX_COORDINATE_PX
-            for r in rings
-        ):
+        if all(r.ndim == 2 and r.shape[1] == 2 and len(r) >= 3 and np.abs(r).max() <= MAX_COORDINATE_PX for r in rings):
             return rings
     message = "outlines must be a list of rings, each of three or more [x, y] points: [[[10, 10], [90, 10], [50, 80]]]."
     raise LesionsegError("bad_outlines", message)

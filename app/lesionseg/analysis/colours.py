@@ -48,16 +48,12 @@ def _sharpness(lightness: Floats, ring: Ring, centre: Floats, reach: float) -> l
     along = following(points) - np.roll(points, 1, axis=0)
     across = along[:, ::-1] * (1, -1) / np.maximum(np.hypot(*along.T), 1e-9)[:, None]
     rays = points[:, None] + across[:, None] * np.linspace(-reach, reach, _RAY_STEPS)[:, None] - 0.5
-    profiles = cv2.remap(
-        lightness, rays.astype(np.float32), None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE
-    )  # type: ignore[call-overload]
+    profiles = cv2.remap(lightness, rays.astype(np.float32), None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
     steps = np.abs(profiles[:, _STEP_WINDOW:] - profiles[:, :-_STEP_WINDOW]).max(axis=1)
     shares = steps / np.maximum(np.ptp(profiles, axis=1), _FLAT_LIGHTNESS)
     dx, dy = (points - centre).T
     sector = (np.arctan2(dx, -dy) / (2 * np.pi) * SECTORS // 1 % SECTORS).astype(int)
-    seen = ((points > 0.75) & (points < np.array(lightness.shape[::-1]) - 0.75)).all(
-        axis=1
-    )  # not the frame's edge
+    seen = ((points > 0.75) & (points < np.array(lightness.shape[::-1]) - 0.75)).all(axis=1)  # not the frame's edge
     totals, counts = (np.bincount(sector[seen], weights, SECTORS) for weights in (shares[seen], None))
     return [float(total / count) if count else None for total, count in zip(totals, counts, strict=True)]
 

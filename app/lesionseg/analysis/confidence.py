@@ -9,6 +9,7 @@ import cv2
 import numpy as np
 
 from lesionseg.analysis.measurements import Measurements
+from lesionseg.errors import LesionsegError
 from lesionseg.methods.cards import Calibration
 from lesionseg.methods.lesion_map import LesionMap
 from lesionseg.methods.postprocessing import Region
@@ -20,9 +21,9 @@ def _logit(share: float) -> float:
 
 
 def signs_of(lesion_map: LesionMap, region: Region, measured: Measurements) -> dict[str, float]:
-    values, area = lesion_map.values, np.count_nonzero(region.mask)
+    values, area = lesion_map.values, int(np.count_nonzero(region.mask))
     inside = cv2.mean(values, region.mask.view(np.uint8))[0] * area
-    sure, possible, faint = (np.count_nonzero(values > level) for level in (0.9, 0.1, 0.02))
+    sure, possible, faint = (int(np.count_nonzero(values > level)) for level in (0.9, 0.1, 0.02))
     sharpness = [sector for sector in measured.border_sharpness if sector is not None]
     return lesion_map.signs | {
         "expected_overlap": _logit(inside / (area + cv2.sumElems(values)[0] - inside)),
@@ -40,5 +41,7 @@ def signs_of(lesion_map: LesionMap, region: Region, measured: Measurements) -> d
 def confidence_of(signs: dict[str, float], calibration: Calibration) -> float:
     if not signs:
         return 0.0
+    if unknown := calibration.weights.keys() - signs.keys():
+        raise LesionsegError("bad_model", f"The model's confidence weighs unknown signs: {sorted(unknown)}.", 500)
     total = calibration.intercept + sum(weight * signs[name] for name, weight in calibration.weights.items())
     return 0.5 + 0.5 * math.tanh(total / 2)

@@ -10,9 +10,7 @@ from lesionseg.arrays import Floats, Mask, Ring, Size
 _STAIR_SMOOTHING_STEPS = 1.5
 _STAIR_SMOOTHING_ROUNDS = 6
 _SIMPLIFY_PX = 0.05
-_NEIGHBOURS = np.array(
-    [(1, 0), (1, -1), (0, -1), (-1, -1), (-1, 0), (-1, 1), (0, 1), (1, 1)]
-)  # as OpenCV scans
+_NEIGHBOURS = np.array([(1, 0), (1, -1), (0, -1), (-1, -1), (-1, 0), (-1, 1), (0, 1), (1, 1)])  # as OpenCV scans
 _NEIGHBOUR_AT = np.array([[3, 4, 5], [2, 0, 6], [1, 0, 7]])  # by x + 1 and y + 1
 
 
@@ -73,9 +71,7 @@ def _without_stairs(ring: Ring) -> Ring:
 
 def _pixel_edges(chain: Floats) -> Ring:
     """From a chain of boundary pixels to the midpoints of the edges that they share with skin, in order."""
-    back, forward = (
-        _NEIGHBOUR_AT[tuple((other - chain + 1).T)] for other in (np.roll(chain, 1, 0), following(chain))
-    )
+    back, forward = (_NEIGHBOUR_AT[tuple((other - chain + 1).T)] for other in (np.roll(chain, 1, 0), following(chain)))
     scanned = (back[:, None] + np.arange(1, 9)) % 8
     is_skin = np.arange(8) < ((forward - back - 1) % 8)[:, None] if len(chain) > 1 else True
     pixel, step = np.nonzero(is_skin & (scanned % 2 == 0))
@@ -83,10 +79,7 @@ def _pixel_edges(chain: Floats) -> Ring:
 
 
 def boundary_chains(mask: Mask) -> list[Floats]:
-    return [
-        chain[:, 0]
-        for chain in cv2.findContours(mask.view(np.uint8), cv2.RETR_LIST, cv2.CHAIN_APPROX_NONE)[0]
-    ]
+    return [chain[:, 0] for chain in cv2.findContours(mask.view(np.uint8), cv2.RETR_LIST, cv2.CHAIN_APPROX_NONE)[0]]
 
 
 def ring_of_chain(chain: Floats) -> Ring:

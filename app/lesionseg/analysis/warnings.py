@@ -21,7 +21,7 @@ Code: TypeAlias = Literal[
 
 MESSAGES: dict[Code, str] = {
     "no_lesion": "No lesion was found, so the mask is empty. If there is one, draw its border by hand.",
-    "not_dermoscopy": "This does not look like a dermoscopic photo of skin, so any border is unreliable.",
+    "not_dermoscopy": "This does not look like a clear colour photo of skin, so any border is unreliable.",
     "low_confidence": "The border may be wrong. Check it against the photo.",
     "several_lesions": "There seems to be more than one lesion. Check that the right one is outlined.",
     "touches_edge": "The lesion reaches the edge of the photo, so it may be larger than measured.",
@@ -45,7 +45,7 @@ def warnings_for(photo: Photo, region: Region, measured: Measurements, doubtful:
     contrast = measured.contrast_delta_e
     applies: dict[Code, bool] = {
         "no_lesion": not found,
-        "not_dermoscopy": not looks_like_skin(photo.pixels, mask),
+        "not_dermoscopy": not looks_like_skin(photo.pixels),
         "low_confidence": found and doubtful,
         "several_lesions": region.rivals > 0,
         "touches_edge": mask[[0, -1]].sum() + mask[:, [0, -1]].sum() >= EDGE_CONTACT_PX,

@@ -9,6 +9,7 @@ from lesionseg.methods.framing import Framing
 Method: TypeAlias = Literal["unet", "clustering"]
 
 CARD_FILE, NETWORK_FILE = "model.json", "model.onnx"
+WEIGHTS_FILE = "weights.npz"  # for further training; serving never reads it
 
 
 class _Part(BaseModel):
@@ -39,7 +40,7 @@ class Card(_Part):
     postprocessing: Postprocessing = Postprocessing()
     confidence: Calibration = Calibration()
     training: dict[str, Any] = {}
-    scores: dict[str, dict[str, float | None]] = {}
+    scores: dict[str, dict[str, int | float | None]] = {}
 
     @model_validator(mode="after")
     def _fits_its_method(self) -> Self:

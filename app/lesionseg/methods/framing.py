@@ -45,23 +45,17 @@ class Framing(BaseModel):
         if self.fit == "pad":
             rows, columns = self._window(image.shape)
             return resized(image, (columns.stop - columns.start, rows.stop - rows.start))
-        return resized(
-            cv2.transpose(image) if _is_portrait(image.shape) else image, (self.width, self.height)
-        )
+        return resized(cv2.transpose(image) if _is_portrait(image.shape) else image, (self.width, self.height))
 
     def _padded(self, scaled: Floats, margin: int, fill: float) -> Floats:
         if self.fit == "stretch" and not margin:
             return scaled
-        padded = np.full(
-            (self.height + 2 * margin, self.width + 2 * margin, *scaled.shape[2:]), fill, np.float32
-        )
+        padded = np.full((self.height + 2 * margin, self.width + 2 * margin, *scaled.shape[2:]), fill, np.float32)
         padded[margin:, margin:][self._window(scaled.shape)] = scaled
         return padded
 
     def input_for(self, pixels: Pixels) -> Floats:
-        return network_input(
-            self.scaled(pixels), self.channels, lambda image: self._padded(image, self.margin, 1)
-        )
+        return network_input(self.scaled(pixels), self.channels, lambda image: self._padded(image, self.margin, 1))
 
     def target_for(self, mask: Mask) -> Floats:
         """A 0..255 mask in the frame of the network's output, in 0..1."""

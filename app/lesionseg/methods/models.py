@@ -10,6 +10,7 @@ from pydantic import ValidationError
 
 from lesionseg.arrays import Pixels
 from lesionseg.errors import LesionsegError, reasons
+from lesionseg.files import write_whole
 from lesionseg.methods.cards import CARD_FILE, NETWORK_FILE, Card, Method
 from lesionseg.methods.lesion_map import LesionMap
 
@@ -31,9 +32,7 @@ class Model:
 
 
 def _damaged(folder: Path, cause: object) -> LesionsegError:
-    return LesionsegError(
-        "bad_model", f"The model in {folder} cannot be used: {cause}. Restore the folder.", 500
-    )
+    return LesionsegError("bad_model", f"The model in {folder} cannot be used: {cause}. Restore the folder.", 500)
 
 
 def read_card(folder: Path) -> Card:
@@ -43,6 +42,10 @@ def read_card(folder: Path) -> Card:
         raise _damaged(folder, f"{CARD_FILE} cannot be read ({error.strerror})") from None
     except ValidationError as error:
         raise _damaged(folder, f"{CARD_FILE} is not valid ({reasons(error.errors())})") from None
+
+
+def write_card(folder: Path, card: Card) -> None:
+    write_whole(folder / CARD_FILE, card.model_dump_json(indent=2).encode() + b"\n")
 
 
 def name_of(folder: Path) -> str:
@@ -59,9 +62,7 @@ def model_folders(own: Path | None = None) -> dict[tuple[Method, str], Path]:
         if (own / CARD_FILE).exists():
             folders.append(own.resolve())
         else:
-            folders += sorted(
-                {file.parent for name in (CARD_FILE, NETWORK_FILE) for file in own.glob(f"[!.]*/{name}")}
-            )
+            folders += sorted({file.parent for name in (CARD_FILE, NETWORK_FILE) for file in own.glob(f"[!.]*/{name}")})
     return {(read_card(folder).method, name_of(folder)): folder for folder in folders}
 
 
@@ -69,9 +70,7 @@ def unknown_model(method: str, known: list[tuple[Method, str]]) -> LesionsegErro
     names = ", ".join(sorted(name for kind, name in known if kind == method))
     if not names:
         return LesionsegError("unknown_method", "There is no such method. Choose unet or clustering.")
-    return LesionsegError(
-        "unknown_model", f"The method {method} has no such model. Choose one of: {names}.", 404
-    )
+    return LesionsegError("unknown_model", f"The method {method} has no such model. Choose one of: {names}.", 404)
 
 
 def find_folder(method: Method | None, model: str | Path, own: Path | None = None) -> Path:
@@ -80,14 +79,12 @@ def find_folder(method: Method | None, model: str | Path, own: Path | None = Non
         folders = model_folders(own)
         for key in [(method, model)] if method else [("unet", model), ("clustering", model)]:
             if key in folders:
-                return folders[key]  # type: ignore[index]
+                return folders[key]
         if not Path(model).is_dir():
             raise unknown_model(method or "unet", list(folders))
     folder = Path(model).resolve()
     if method not in (None, found := read_card(folder).method):
-        raise LesionsegError(
-            "unknown_model", f"The model in {model} is for the method {found}, not {method}."
-        )
+        raise LesionsegError("unknown_model", f"The model in {model} is for the method {found}, not {method}.")
     return folder
 
 

@@ -20,9 +20,7 @@ class Region:
     rivals: int  # other sizeable regions, kept or not
 
 
-def select_region(
-    values: Floats, threshold: float, steps: Postprocessing, visible: Mask | None = None
-) -> Region:
+def select_region(values: Floats, threshold: float, steps: Postprocessing, visible: Mask | None = None) -> Region:
     if visible is not None:
         visible = cv2.resize(visible * np.uint8(255), values.shape[::-1]) > 250
         values = values * visible

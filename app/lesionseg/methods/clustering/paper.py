@@ -27,7 +27,5 @@ def lesion_map(pixels: Pixels) -> LesionMap:
     if len(points) >= CLUSTERS and np.ptp(points, axis=0).any():
         centres = fuzzy_centres(points, MAX_ROUNDS)
         # A pixel's highest membership is that of its nearest centre.
-        lesion[field] = darkest_group(centres, -centres.sum(axis=1))[
-            cdist(colours[field], centres).argmin(axis=1)
-        ]
+        lesion[field] = darkest_group(centres, -centres.sum(axis=1))[cdist(colours[field], centres).argmin(axis=1)]
     return LesionMap(lesion)

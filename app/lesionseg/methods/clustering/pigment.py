@@ -17,14 +17,18 @@ ROUND_FIELD_COVER = 0.6  # of a circle about the centre, which must be dark for 
 FIELD_MARGIN_PX = 3
 RIM_START = 0.72  # of the way out to the field's edge
 SKIN_TOLERANCE = 0.06  # optical density above the fit at which a pixel stops counting as skin
-SKIN_START_PERCENTILE = 60.0
+SKIN_START_PERCENTILE = 75.0  # of lightness: a large lesion may cover much of the rim
 FLATNESS = 0.004  # the penalty that keeps the fitted light from bending to follow a large lesion
 BLACK_OFFSET = 30.0  # keeps the noise of dark pixels out of their logarithm
-INK_EXCESS = 0.05
+INK_EXCESS = 0.1
 INK_BLUE_SHARE = 0.8
 STICKER_BLUE_EXCESS = 0.12
-STICKER_YELLOW_EXCESS = 0.45
+STICKER_YELLOW_EXCESS = 0.4
+STICKER_RED_WEIGHT = 3.0
+STICKER_EDGE_PX = 30
+INK_DENSITY = 0.08
 
+_THREE_PX = np.ones((3, 3), np.uint8)
 _DENSITY_OF_LEVEL = -np.log((np.arange(256, dtype=np.float32) + BLACK_OFFSET) / (255 + BLACK_OFFSET))
 
 
@@ -49,8 +53,8 @@ def _geometry(height: int, width: int) -> tuple[Floats, Floats, Floats]:
 
 def _field_of_view(pixels: Pixels) -> tuple[Mask, Floats]:
     distance, radius, _ = _geometry(*pixels.shape[:2])
-    red = np.sort(pixels[::4, ::4].max(axis=2), axis=None)
-    outside = dark_circle(pixels, DARK_SHARE * float(red[int(0.9 * len(red))]), radius > 0.7)
+    red = np.sort(pixels[::4, ::4, 0], axis=None)
+    outside = dark_circle(pixels, DARK_SHARE * float(red[int(0.75 * len(red))]), radius > 0.7)
     if not outside.any():
         return ~outside, radius
     # Dark lesion may touch the dark rim. So a round field is cut as a circle, and not by darkness.
@@ -58,10 +62,8 @@ def _field_of_view(pixels: Pixels) -> tuple[Mask, Floats]:
     open_rings = np.flatnonzero(cover < ROUND_FIELD_COVER)
     edge = open_rings[-1] + 1
     outside = (distance >= edge) | (outside & (distance > 0.85 * edge))
-    margin = np.ones((2 * round(FIELD_MARGIN_PX) + 1,) * 2, np.uint8)
-    return cv2.dilate(outside.view(np.uint8), margin) == 0, np.maximum(
-        radius, (distance / edge).astype(np.float32)
-    )
+    margin = np.ones((2 * FIELD_MARGIN_PX + 1,) * 2, np.uint8)
+    return cv2.dilate(outside.view(np.uint8), margin) == 0, np.maximum(radius, (distance / edge).astype(np.float32))
 
 
 def _skin_density(density: Floats, rim: Mask) -> Floats:
@@ -86,16 +88,21 @@ def _skin_density(density: Floats, rim: Mask) -> Floats:
 
 
 def _foreign(density: Floats, radius: Floats) -> Mask:
-    """Melanin and blood absorb more blue than red. Violet ink does not, nor do most stickers."""
+    """Melanin and blood absorb some red and more blue. Violet ink and coloured stickers do not."""
     red, green, blue = cv2.split(density)
-    ink = (green * INK_BLUE_SHARE - blue > INK_EXCESS) & (green > 0.08)
-    sticker = (red - blue > STICKER_BLUE_EXCESS) | (blue - 2 * green > STICKER_YELLOW_EXCESS)
-    found = (ink & (radius > 0.15)) | (sticker & (radius > 0.45))
-    return cv2.dilate(found.view(np.uint8), None) > 0  # type: ignore[call-overload,no-any-return]
+    ink = (green * INK_BLUE_SHARE - blue > INK_EXCESS) & (green > INK_DENSITY)
+    found: Mask = cv2.dilate(ink.view(np.uint8), _THREE_PX)
+    garish = (red - blue > STICKER_BLUE_EXCESS) | (blue - STICKER_RED_WEIGHT * np.abs(red) > STICKER_YELLOW_EXCESS)
+    if garish.any():  # a sticker reaches in from the frame's edge; a blue or orange part of a lesion does not
+        count, labels = cv2.connectedComponents(cv2.dilate(garish.view(np.uint8), _THREE_PX, iterations=2))
+        at_edge = np.bincount(labels[radius > 1], minlength=count) > STICKER_EDGE_PX
+        at_edge[0] = False
+        found |= at_edge.take(np.asarray(labels, np.intp))
+    return np.asarray(found > 0)
 
 
 def pigment_of(pixels: Pixels) -> Pigment:
     field, radius = _field_of_view(pixels)
     density = cv2.LUT(pixels, _DENSITY_OF_LEVEL)
     density -= _skin_density(density, field & (radius > RIM_START))
-    return Pigment(density, field & ~_foreign(density, radius), field, radius)
+    return Pigment(density, field & ~_foreign(density, np.where(field, radius, 0)), field, radius)

@@ -1,5 +1,8 @@
-"""The default clustering: the paper's steps on pigment instead of raw colour, once to find the lesion and once
-more around it to place the border. Its constants were chosen on ISIC 2017's training photos."""
+"""The default clustering: the paper's steps on pigment instead of raw colour.
+
+It clusters once to find the lesion, and once more around it to place the border. Pixels here are those of half the
+working size. The constants were chosen on ISIC 2017's training photos.
+"""
 
 from dataclasses import dataclass
 from functools import cache
@@ -14,24 +17,32 @@ from lesionseg.methods.lesion_map import LesionMap
 
 SAMPLE_POINTS = 400
 MAX_ROUNDS = 6
-RED_WEIGHT = 0.3
-GREEN_WEIGHT = 0.7
-SMOOTHING_PX = 1.2
+COLOUR_WEIGHTS = np.array([0.15, 0.35, 0.5], np.float32)  # melanin shows most in blue
+SMOOTHING_PX = 0.84
 FIRST_SPREAD = 0.2  # of the frame: the deviation of the first sample about its centre
-SECOND_SPREAD = 0.45  # of the lesion's box
-FIRST_CUT = 0.5  # of the way from the skin's group to the lesion's
+SECOND_SPREAD = 0.91  # of the lesion's box
+FIRST_CUT = 0.38  # of the way from the skin's group to the lesion's
 SECOND_CUT = 0.35
-SKIN_PULL = 0.5  # how far the light group's level is drawn towards that of the rim's skin
-CUT_CEILING = 0.3  # pigment above this is lesion, however dark the lesion's core
-CENTRE_PREFERENCE = 0.45
+SKIN_PULL = 0.8  # how far the light group's level is drawn towards that of the rim's skin
+CUT_CEILING = 0.07  # pigment above this is lesion, almost however dark the lesion's core
+CEILING_SLOPE = 0.08
+CENTRE_PREFERENCE = 0.32  # the radius at which pigment's appeal has fallen to 1/e
 RIM_PENALTY = 0.3
-OPENING_PX = 1
-HULL_SHARE = 0.6
-GROWTH_PX = 1.5
-GROWTH_SHARE = 0.05  # of the lesion's radius
-MIN_CONTRAST = 0.05  # between the groups; less is bare skin
-MIN_DISTINCTNESS = 2.0
+NOISE_FLOOR = 0.25  # of the rim's mottling, added to the cut
+CUT_FLOOR = 0.01
+MERGE_SHARE = 0.4  # of the best region's appeal; a region beside it with this much is part of the lesion
+RIVAL_SHARE = 0.3  # of the lesion's pigment; a separate region with this much may be another lesion
+RIVAL_RADIUS = 0.85
+HULL_SHARE = 0.6  # of the way from the region's border to its convex hull
+GROWTH_SHARE = 0.13  # of the radius, for the faintest lesions
+FAINT_PIGMENT = 0.25  # each step of this much pigment cuts that growth to 1/e
+MIN_PIGMENT = 0.06  # above the skin around; a fainter region is bare skin
+OFF_CENTRE_DOUBT = 2.6  # people aim at the lesion, so a region off the centre needs more pigment
+CENTRED_RADIUS = 0.75  # the mean radius of a centred ellipse, over the root of its share of the frame
 EDGE_WIDTH_PX = 2.0
+
+_CROSS = cv2.getStructuringElement(cv2.MORPH_CROSS, (3, 3))
+_MERGE_REACH = np.ones((13, 13), np.uint8)
 
 
 @dataclass(frozen=True)
@@ -41,7 +52,7 @@ class Groups:
 
     def cut(self, share: float) -> float:
         skin = self.skin * (1 - SKIN_PULL)
-        return min(skin + share * (self.lesion - skin), skin + CUT_CEILING)
+        return min(skin + share * (self.lesion - skin), skin + CUT_CEILING + CEILING_SLOPE * self.lesion)
 
 
 @cache
@@ -49,9 +60,7 @@ def _spiral() -> Floats:
     """Evenly spread points with the density of a standard Gaussian: a sample that is the same every time."""
     index = np.arange(SAMPLE_POINTS) + 0.5
     angle = index * np.pi * (3 - np.sqrt(5))
-    return np.asarray(
-        np.sqrt(-2 * np.log(1 - index / SAMPLE_POINTS))[:, None] * np.c_[np.cos(angle), np.sin(angle)]
-    )
+    return np.asarray(np.sqrt(-2 * np.log(1 - index / SAMPLE_POINTS))[:, None] * np.c_[np.cos(angle), np.sin(angle)])
 
 
 def _groups(features: Floats, usable: Mask, centre: Floats, spread: Floats) -> Groups | None:
@@ -67,25 +76,33 @@ def _groups(features: Floats, usable: Mask, centre: Floats, spread: Floats) -> G
     return Groups(float(darkness[~dark].mean()), float(darkness[dark].mean()))
 
 
-def _best_region(darkness: Floats, level: float, appeal: Floats) -> tuple[Mask, float] | None:
-    """The connected region above `level` that gathers most appeal, and its share of all the appeal."""
-    kernel = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (2 * round(OPENING_PX) + 1,) * 2)
-    above = cv2.morphologyEx((darkness > level).view(np.uint8), cv2.MORPH_OPEN, kernel)
+def _best_region(darkness: Floats, level: float, appeal: Floats, central: Mask) -> tuple[Mask, int] | None:
+    """The pixels above `level` that lie together and gather most appeal, and the number of rival groups."""
+    above = cv2.morphologyEx((darkness > level).view(np.uint8), cv2.MORPH_OPEN, _CROSS)
     count, labels = cv2.connectedComponents(above, connectivity=4)
     if count < 2:
         return None
-    gathered = np.bincount(labels.ravel(), appeal.ravel())[1:]
-    return (labels == 1 + gathered.argmax()).view(np.uint8), float(gathered.max() / (gathered.sum() + 1e-12))
+    inside = above.view(np.bool_)
+    members = labels[inside]
+    gathered = np.bincount(members, appeal[inside])
+    best = (labels == gathered.argmax()).view(np.uint8)
+    near = np.bincount(members, cv2.dilate(best, _MERGE_REACH)[inside]) > 0
+    kept = near & (gathered >= MERGE_SHARE * gathered.max())
+    mass = np.bincount(members, np.square(darkness[inside]) * central[inside])
+    return kept[labels].view(np.uint8), int((mass[~near] > RIVAL_SHARE * mass[kept].sum()).sum())
 
 
 def _depth(mask: Mask) -> Floats:
     """Pixels from the border: positive inside, negative outside."""
     inside, outside = (cv2.distanceTransform(side, cv2.DIST_L2, 3) for side in (mask, 1 - mask))
-    return np.minimum(inside, max(mask.shape)) - outside
+    return cv2.subtract(np.minimum(inside, max(mask.shape)), outside)
 
 
-def _drawn_like_an_expert(region: Mask, field: Mask) -> tuple[Floats, float]:
-    """Experts draw smoothly and a little outside the pigment. Returns the lesion map and the region's solidity."""
+def _drawn_like_an_expert(region: Mask, field: Mask, pigment: float) -> tuple[Floats, float]:
+    """Experts draw smoothly and outside the pigment, the more so the fainter it is.
+
+    Returns the lesion map and the region's solidity.
+    """
     contours = cv2.findContours(region, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]
     filled = cv2.drawContours(np.zeros_like(region), contours, -1, 1, cv2.FILLED)
     hull = cv2.fillConvexPoly(np.zeros_like(region), cv2.convexHull(np.concatenate(contours)), 1)
@@ -93,8 +110,7 @@ def _drawn_like_an_expert(region: Mask, field: Mask) -> tuple[Floats, float]:
     depth = (
         (1 - HULL_SHARE) * _depth(filled)
         + HULL_SHARE * _depth(hull)
-        + GROWTH_PX
-        + GROWTH_SHARE * np.sqrt(area / np.pi)
+        + GROWTH_SHARE * np.exp(-pigment / FAINT_PIGMENT) * np.sqrt(area / np.pi)
     )
     if not field.all():
         depth = np.minimum(depth, _depth(field.view(np.uint8)) + 2)
@@ -113,7 +129,7 @@ def _signs(darkness: Floats, pigment: Pigment, region: Mask, groups: Groups) -> 
         "pigment": contrast,
         "distinctness": float(np.log(max(contrast, 1e-3) / (noise + 0.005))),
         "steadiness": (narrow + 1) / (wide + 1),
-        "off_centre": cv2.mean(pigment.radius, region)[0],
+        "off_centre": cv2.mean(pigment.radius, region)[0] - CENTRED_RADIUS * (area / region.size) ** 0.5,
         "on_rim": np.count_nonzero(region * (pigment.radius > 0.92)) / area,
         "obstructed": np.count_nonzero(nearby * (pigment.field & ~pigment.usable)) / cv2.countNonZero(nearby),
         "skin_level": min(abs(groups.skin / max(groups.lesion, 1e-3)), 1),
@@ -122,30 +138,34 @@ def _signs(darkness: Floats, pigment: Pigment, region: Mask, groups: Groups) -> 
 
 def lesion_map(pixels: Pixels) -> LesionMap:
     pigment = pigment_of(cv2.resize(without_hair(pixels), None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA))
-    weights = np.array([RED_WEIGHT, GREEN_WEIGHT, 1], np.float32)
-    features = cv2.transform(pigment.density, np.diag(weights / weights.sum()))
+    features = cv2.transform(pigment.density, np.diag(COLOUR_WEIGHTS))
     features[~pigment.usable] = 0
     features = cv2.GaussianBlur(features, (0, 0), SMOOTHING_PX)
     darkness = cv2.transform(features, np.ones((1, 3), np.float32))
     appeal = np.exp(-((pigment.radius / CENTRE_PREFERENCE) ** 2)) * np.maximum(darkness, 0)
 
+    rim = darkness[::2, ::2][(pigment.usable & (pigment.radius > 0.7))[::2, ::2]]
+    floor = CUT_FLOOR + NOISE_FLOOR * (float(np.median(np.abs(rim))) if len(rim) else 0)
+    # Shading grows towards the rim, so it takes more pigment there to count as lesion.
+    shaded = darkness / (1 + RIM_PENALTY * np.square(np.square(pigment.radius)))
     size = np.array(darkness.shape[::-1])
     centre, spread = size / 2, size * FIRST_SPREAD
     for share in (FIRST_CUT, SECOND_CUT):
         groups = _groups(features, pigment.usable, centre, spread)
-        # Shading grows towards the rim, so it takes more pigment there to count as lesion.
-        shaded = darkness / (1 + RIM_PENALTY * np.square(np.square(pigment.radius)))
-        found = _best_region(shaded, groups.cut(share), appeal) if groups else None
+        found = (
+            _best_region(shaded, groups.cut(share) + floor, appeal, pigment.radius < RIVAL_RADIUS) if groups else None
+        )
         if groups is None or found is None:
             return LesionMap(np.zeros_like(darkness))
-        region, dominance = found
+        region, rivals = found
         left, top, width, height = cv2.boundingRect(region)
         centre, spread = (
             np.array([left + width / 2, top + height / 2]),
             np.array([width, height]) * SECOND_SPREAD + 1,
         )
+    assert groups is not None
     signs = _signs(darkness, pigment, region, groups)
-    if signs["pigment"] < MIN_CONTRAST:
+    if signs["pigment"] < MIN_PIGMENT * np.exp(OFF_CENTRE_DOUBT * signs["off_centre"]):
         return LesionMap(np.zeros_like(darkness))
-    values, solidity = _drawn_like_an_expert(region, pigment.field)
-    return LesionMap(values, signs | {"dominance": dominance, "solidity": solidity})
+    values, solidity = _drawn_like_an_expert(region, pigment.field, signs["pigment"])
+    return LesionMap(values, signs | {"solidity": solidity}, rivals)

@@ -11,7 +11,7 @@ from lesionseg.arrays import Floats, Mask, Pixels
 CLUSTERS = 5  # section IV-B2
 FUZZINESS = 2.0
 HAIR_KERNEL_PX = 5  # at working size, where a hair is one or two pixels wide
-HAIR_DEPTH = 10  # grey levels below its surroundings
+HAIR_DEPTH = 20.0  # grey levels below its surroundings
 
 _HAIR_KERNEL = np.ones((HAIR_KERNEL_PX,) * 2, np.uint8)
 _GROUPINGS = np.array(list(itertools.product((False, True), repeat=CLUSTERS))[1:-1])
@@ -27,13 +27,13 @@ def without_hair(pixels: Pixels) -> Pixels:
 
 def dark_circle(pixels: Pixels, level: float, allowed: Mask | None = None) -> Mask:
     """The pixels darker than `level` that connect to a corner: the outside of a round field of view."""
-    dark = cv2.inRange(pixels, (0, 0, 0), (level,) * 3)  # type: ignore[call-overload]
+    dark = cv2.inRange(pixels, (0, 0, 0), (level,) * 3)
     if allowed is not None:
         dark *= allowed
     height, width = dark.shape
     for x, y in itertools.product((0, width - 1), (0, height - 1)):
         if dark[y, x] == 255:
-            cv2.floodFill(dark, None, (x, y), 1)  # type: ignore[call-overload]
+            cv2.floodFill(dark, None, (x, y), 1)
     return np.asarray(dark == 1)
 
 
@@ -51,8 +51,6 @@ def fuzzy_centres(points: Floats, max_rounds: int, tolerance: float = 0.005) -> 
 def darkest_group(centres: Floats, darkness: Floats) -> Mask:
     """k-means with k = 2 over the cluster centres, solved exactly by trying every grouping. True for the darker."""
     sizes, sums = _GROUPINGS.sum(axis=1), _GROUPINGS @ centres
-    between = (sums**2).sum(axis=1) / sizes + ((centres.sum(axis=0) - sums) ** 2).sum(axis=1) / (
-        CLUSTERS - sizes
-    )
+    between = (sums**2).sum(axis=1) / sizes + ((centres.sum(axis=0) - sums) ** 2).sum(axis=1) / (CLUSTERS - sizes)
     group = _GROUPINGS[between.argmax()]
     return np.asarray(group if darkness[group].mean() >= darkness[~group].mean() else ~group)
