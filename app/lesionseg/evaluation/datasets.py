@@ -61,9 +61,7 @@ def _entries(container: Path) -> Iterator[tuple[PurePosixPath, Entry]]:
     if container.is_dir():
         members, top = list(walk(container)), 0
     else:
-        names = (
-            PurePosixPath(name) for name in sorted(_archive(container).namelist()) if not name.endswith("/")
-        )
+        names = (PurePosixPath(name) for name in sorted(_archive(container).namelist()) if not name.endswith("/"))
         members = [name for name in names if not any(map(is_hidden, name.parts))]
         top = int(len({member.parts[0] for member in members}) == 1 and len(members[0].parts) > 1)
     for member in members:
@@ -85,14 +83,15 @@ def find_pairs(photos: Path, masks: Path | None = None) -> list[Pair]:
         if is_photo(path, entry.open):
             name = str(path) if str(path) in mask_of else str(path.with_suffix(""))
             if name in mask_of:
-                pairs.append(Pair(name, entry, mask_of[name]))
+                pairs.append(Pair(name, entry, mask_of.pop(name)))
             else:
                 missing.append(str(path))
     if missing:
         raise LesionsegError(
             "missing_mask",
             f"There is no mask for {listed(missing)}. The mask of NAME.jpg is NAME{MASK_ENDING}.png, beside it "
-            "or in the folder given with --masks.",
+            f"or in the folder given with --masks. "
+            f"Photos that differ only in their suffix keep it: NAME.jpg{MASK_ENDING}.png.",
         )
     if not pairs:
         raise LesionsegError("bad_dataset", f"There are no photos in {photos}.")
@@ -103,18 +102,12 @@ def isic_split(root: Path, split: Split) -> list[Pair] | None:
     """One split of the official 2017 or 2018 layout under `root`, or None where `root` does not hold it."""
 
     def find(*endings: str) -> Path | None:
-        patterns = (
-            f"ISIC*_{_SPLIT_PATTERNS[split]}_{ending}{zipped}"
-            for zipped in ("", ".zip")
-            for ending in endings
-        )
+        patterns = (f"ISIC*_{_SPLIT_PATTERNS[split]}_{ending}{zipped}" for zipped in ("", ".zip") for ending in endings)
         return next((path for pattern in patterns for path in sorted(root.glob(pattern))), None)
 
     photos, masks = find("Data", "Input"), find("Part1_GroundTruth", "GroundTruth")
     if photos is None:
         return None
     if masks is None:
-        raise LesionsegError(
-            "missing_mask", f"{root} holds {photos.name} but not its Part1_GroundTruth masks."
-        )
+        raise LesionsegError("missing_mask", f"{root} holds {photos.name} but not its Part1_GroundTruth masks.")
     return find_pairs(photos, masks)

@@ -1,17 +1,16 @@
-"""Which photos are trained on and which decide choices. The test split is never read here."""
+"""Which photos are trained on and which decide choices."""
 
 import hashlib
 from dataclasses import dataclass
 from pathlib import Path
+from typing import cast, get_args
 
-from lesionseg.datasets import Pair, find_pairs, isic_split
 from lesionseg.errors import LesionsegError
+from lesionseg.evaluation.datasets import Pair, Split, find_pairs, isic_split
 
 SET_ASIDE_SHARE = 0.15  # 300 of ISIC 2017's training photos
 # Training and validation photos of ISIC 2017 that appear again, under another id, in another split.
-REPEATED_PICTURES = frozenset(
-    {"ISIC_0012127", "ISIC_0012175", "ISIC_0012221", "ISIC_0012271", "ISIC_0012970"}
-)
+REPEATED_PICTURES = frozenset({"ISIC_0012127", "ISIC_0012175", "ISIC_0012221", "ISIC_0012271", "ISIC_0012970"})
 
 
 @dataclass(frozen=True)
@@ -34,3 +33,15 @@ def split(data: Path, masks: Path | None = None) -> Splits:
     count = max(1, round(SET_ASIDE_SHARE * len(pairs)))
     validation = without_repeats(isic_split(data, "validation") or []) if official else []
     return Splits(training=pairs[count:], development=pairs[:count] + validation)
+
+
+def chosen_pairs(data: Path, masks: Path | None, name: str | None, default: Split) -> tuple[str, list[Pair]]:
+    """The name and the photos of a split. With none named: `default` of an ISIC folder, else all of `data`."""
+    if name == "development":
+        return name, split(data, masks).development
+    wanted = cast(Split, name or default)
+    if masks is None and (official := isic_split(data, wanted)):
+        return wanted, official
+    if name or (masks is None and any(isic_split(data, other) for other in get_args(Split))):
+        raise LesionsegError("bad_dataset", f"{data} holds no ISIC {wanted} split. Choose another with --split.")
+    return data.resolve().stem, find_pairs(data, masks)
