@@ -5,6 +5,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO
 
+from lesionseg.errors import LesionsegError
+
 
 @contextmanager
 def replacing(path: Path) -> Iterator[BinaryIO]:
@@ -21,3 +23,8 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
 def write_whole(path: Path, data: bytes) -> None:
     with replacing(path) as file:
         file.write(data)
+
+
+def check_is_new(folder: Path) -> None:
+    if folder.exists() and any(folder.iterdir()):
+        raise LesionsegError("folder_in_use", f"{folder} is not empty, and nothing is overwritten. Name a new folder.")

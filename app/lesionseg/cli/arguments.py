@@ -3,6 +3,7 @@
 import argparse
 import re
 from pathlib import Path
+from typing import Any
 
 from lesionseg import __version__
 
@@ -20,27 +21,31 @@ def _shard(text: str) -> tuple[int, int]:
     return int(match[1]) % int(match[2]), int(match[2])
 
 
+def add_command(commands: Any, name: str, run: str, purpose: str) -> argparse.ArgumentParser:
+    command: argparse.ArgumentParser = commands.add_parser(name, help=purpose, description=purpose, allow_abbrev=False)
+    command.set_defaults(run=run)
+    return command
+
+
+def add_threads(command: argparse.ArgumentParser) -> None:
+    command.add_argument("--threads", type=positive, help="default: every core")
+
+
 def add_data(command: argparse.ArgumentParser) -> None:
-    command.add_argument(
-        "data", type=Path, metavar="DATA", help="the ISIC folder, or a folder or zip of photos"
-    )
-    command.add_argument(
-        "--masks", type=Path, help="the masks' folder or zip, if they are not beside the photos"
-    )
+    command.add_argument("data", type=Path, metavar="DATA", help="the ISIC folder, or a folder or zip of photos")
+    command.add_argument("--masks", type=Path, help="the masks' folder or zip, if they are not beside the photos")
 
 
 def _add_model(command: argparse.ArgumentParser, threshold: bool = True) -> None:
     command.add_argument("--method", choices=["unet", "clustering"], help="default: unet, or the model's own")
     command.add_argument("--model", default="default", help="a model's name, or the path of its folder")
     if threshold:
-        command.add_argument(
-            "--threshold", type=float, help="replaces the model's own; higher draws tighter borders"
-        )
-    command.add_argument("--threads", type=positive, help="default: every core")
+        command.add_argument("--threshold", type=float, help="replaces the model's own; higher draws tighter borders")
+    add_threads(command)
 
 
 def _add_split(command: argparse.ArgumentParser, default: str) -> None:
-    choices = ["training", "validation", "test"]
+    choices = ["training", "development", "validation", "test"]
     command.add_argument("--split", choices=choices, help=f"of an ISIC folder; default: {default}")
 
 
@@ -52,53 +57,42 @@ def parser() -> argparse.ArgumentParser:
     top.add_argument("--version", action="version", version=f"lesionseg {__version__}")
     commands = top.add_subparsers(required=True, metavar="COMMAND")
 
-    def command(name: str, run: str, purpose: str) -> argparse.ArgumentParser:
-        added = commands.add_parser(name, help=purpose, description=purpose, allow_abbrev=False)
-        added.set_defaults(run=run)
-        return added
-
-    serve = command("serve", "serve:serve", "run the HTTP service and its web page")
+    serve = add_command(commands, "serve", "serve:serve", "run the HTTP service and its web page")
     serve.add_argument("--host", help="default: 127.0.0.1; any address beyond loopback needs API keys")
     serve.add_argument("--port", type=int, help="default: 8000")
 
-    segment = command(
-        "segment", "segment:segment", "write masks and results.csv for files or folders; resumes"
+    segment = add_command(
+        commands, "segment", "segment:segment", "write masks and results.csv for files or folders; resumes"
     )
     segment.add_argument("paths", nargs="+", type=Path, metavar="PATH")
     segment.add_argument("--out", type=Path, required=True, metavar="DIR")
     _add_model(segment)
-    segment.add_argument(
-        "--mm-per-pixel", type=float, help="the scale; default: a DICOM file's own, else none"
-    )
+    segment.add_argument("--mm-per-pixel", type=float, help="the scale; default: a DICOM file's own, else none")
     segment.add_argument("--overlays", action="store_true", help="also write NAME_overlay.png")
     segment.add_argument(
         "--shard", type=_shard, default=(0, 1), metavar="I/N", help="do part I of N; count from 0 or 1"
     )
 
-    evaluate = command("evaluate", "evaluate:evaluate", "score a method and model against experts' masks")
+    evaluate = add_command(commands, "evaluate", "evaluate:evaluate", "score a method and model against experts' masks")
     add_data(evaluate)
     _add_split(evaluate, "test")
     _add_model(evaluate)
-    evaluate.add_argument(
-        "--out", type=Path, metavar="DIR", help="write scores.csv, summary.json and worst.png here"
-    )
-    evaluate.add_argument(
-        "--against", type=Path, metavar="CSV", help="an earlier scores.csv, for a paired comparison"
-    )
+    evaluate.add_argument("--out", type=Path, metavar="DIR", help="write scores.csv, summary.json and worst.png here")
+    evaluate.add_argument("--against", type=Path, metavar="CSV", help="an earlier scores.csv, for a paired comparison")
 
-    tune = command(
-        "tune", "evaluate:tune", "fit the threshold and confidence to your own masks; writes a model folder"
+    evaluate.add_argument("--record", action="store_true", help="keep the scores in the model's model.json")
+
+    tune = add_command(
+        commands, "tune", "evaluate:tune", "fit the threshold and confidence to your own masks; writes a model folder"
     )
     add_data(tune)
     _add_split(tune, "validation")
     _add_model(tune, threshold=False)
-    tune.add_argument(
-        "--out", type=Path, required=True, metavar="DIR", help="the new model folder, named as the model"
-    )
+    tune.add_argument("--out", type=Path, required=True, metavar="DIR", help="the new model folder, named as the model")
 
-    key = command("key", "serve:key", "make an API key")
+    key = add_command(commands, "key", "serve:key", "make an API key")
     key.add_argument("name", help="who will hold it; the audit log shows this")
 
-    sample = command("sample", "sample:sample", "write a synthetic photo to try things on")
+    sample = add_command(commands, "sample", "sample:sample", "write a synthetic photo to try things on")
     sample.add_argument("path", type=Path, nargs="?", default=Path("synthetic.jpg"))
     return top

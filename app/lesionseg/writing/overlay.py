@@ -10,9 +10,9 @@ _SUBPIXEL_BITS = 4
 _LINE_WIDTH_SHARE = 1 / 500  # of the longer side
 
 
-def with_rings(pixels: Pixels, rings: list[Ring], colour: tuple[int, int, int] = GREEN) -> Pixels:
+def with_rings(pixels: Pixels, rings: list[Ring], colour: tuple[int, int, int] = GREEN, width: int = 0) -> Pixels:
     canvas = np.array(pixels)
-    width = max(1, round(max(pixels.shape) * _LINE_WIDTH_SHARE))
+    width = width or max(1, round(max(pixels.shape) * _LINE_WIDTH_SHARE))
     fixed = [np.rint((ring - 0.5) * 2**_SUBPIXEL_BITS).astype(np.int32) for ring in rings]
     if width > 1:  # a dark edge keeps the line visible on pale skin
         cv2.polylines(canvas, fixed, True, (0, 40, 20), width + 2, cv2.LINE_AA, _SUBPIXEL_BITS)

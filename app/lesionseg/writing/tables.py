@@ -10,7 +10,7 @@ from lesionseg.files import replacing
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "\n")
 
 
-def _cell(value: object) -> object:
+def as_cell(value: object) -> object:
     if isinstance(value, bool):
         return str(value).lower()
     if isinstance(value, str) and value.lstrip(" ").startswith(_FORMULA_STARTS):
@@ -23,4 +23,4 @@ def write_table(path: Path, columns: Sequence[str], rows: Iterable[Mapping[str, 
     with replacing(path) as file, io.TextIOWrapper(file, "utf-8-sig", "backslashreplace", newline="") as text:
         writer = csv.writer(text)
         writer.writerow(columns)
-        writer.writerows([_cell(row.get(column)) for column in columns] for row in rows)
+        writer.writerows([as_cell(row.get(column)) for column in columns] for row in rows)

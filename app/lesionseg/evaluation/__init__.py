@@ -1,0 +1,1 @@
+"""Scoring and tuning a model against experts' masks."""

@@ -1,0 +1,102 @@
+"""Scores a model through the pipeline that is served."""
+
+from collections.abc import Callable
+from dataclasses import asdict, dataclass
+from typing import TypeAlias, TypeVar
+
+import numpy as np
+
+from lesionseg.arrays import Mask
+from lesionseg.errors import LesionsegError, listed
+from lesionseg.evaluation import groups
+from lesionseg.evaluation.datasets import Pair
+from lesionseg.evaluation.metrics import FAILURE_JACCARD, Overlap, failure_auroc, mean_interval
+from lesionseg.methods.models import Model
+from lesionseg.options import Options
+from lesionseg.parallel import in_parallel
+from lesionseg.pipeline import segment_photo
+from lesionseg.reading import Photo
+
+Summary: TypeAlias = dict[str, float | None]
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class Score:
+    image: str
+    jaccard: float
+    dice: float
+    sensitivity: float
+    specificity: float
+    confidence: float
+    needs_review: bool
+    warnings: str
+    lesion_share: float
+    found_share: float
+    ita: float | None
+    large_and_tight: bool
+
+
+def each_pair(work: Callable[[Pair, Photo, Mask], T], pairs: list[Pair], threads: int, title: str) -> list[T]:
+    """`work` on every pair. Those that cannot be read are all named at the end; none is left out silently."""
+
+    def attempt(pair: Pair) -> T | LesionsegError:
+        try:
+            return work(pair, *pair.read())
+        except LesionsegError as error:
+            return error
+
+    outcomes = list(in_parallel(attempt, pairs, threads, title))
+    if faults := [str(outcome) for outcome in outcomes if isinstance(outcome, LesionsegError)]:
+        raise LesionsegError("bad_dataset", "Mend or remove these first:\n" + listed(faults, 50, "\n"))
+    return [outcome for outcome in outcomes if not isinstance(outcome, LesionsegError)]
+
+
+def score_pairs(pairs: list[Pair], model: Model, options: Options, threads: int) -> list[Score]:
+    def score(pair: Pair, photo: Photo, truth: Mask) -> Score:
+        result = segment_photo(photo, model, options)
+        ita, large_and_tight = groups.skin_and_style(photo.pixels, truth)
+        return Score(
+            image=pair.name,
+            **asdict(Overlap.of(result.mask, truth)),
+            confidence=result.confidence,
+            needs_review=result.needs_review,
+            warnings=" ".join(warning.code for warning in result.warnings),
+            lesion_share=float(np.count_nonzero(truth) / truth.size),
+            found_share=result.measurements.area_px / truth.size,
+            ita=ita,
+            large_and_tight=large_and_tight,
+        )
+
+    return each_pair(score, pairs, threads, "Scoring")
+
+
+def summarise(scores: list[Score]) -> Summary:
+    """Means over photos, each photo counting alike."""
+    jaccard, confidence, flagged = (
+        np.array([getattr(s, n) for s in scores]) for n in ("jaccard", "confidence", "needs_review")
+    )
+    failed = jaccard < FAILURE_JACCARD
+    figures = {
+        **dict(zip(("jaccard", "jaccard_low", "jaccard_high"), mean_interval(jaccard), strict=True)),
+        **{
+            name: np.mean([getattr(score, name) for score in scores]) for name in ("dice", "sensitivity", "specificity")
+        },
+        "thresholded_jaccard": (jaccard * ~failed).mean(),
+        "share_below_0.65": failed.mean(),
+        "mean_confidence": confidence.mean(),
+        "failure_auroc": failure_auroc(confidence, failed),
+        "share_flagged": flagged.mean(),
+        "failures_flagged": flagged[failed].mean() if failed.any() else None,
+    }
+    return {"photos": len(scores)} | {name: None if v is None else round(float(v), 4) for name, v in figures.items()}
+
+
+def grouped(scores: list[Score]) -> dict[str, list[Score]]:
+    bands = {
+        f"lesion {band}": [s for s in scores if groups.size_band(s.lesion_share) == band] for band in groups.SIZE_BANDS
+    }
+    bands["large and tightly drawn"] = [score for score in scores if score.large_and_tight]
+    for band in reversed(groups.TONE_BANDS):
+        bands[f"skin {band}"] = [s for s in scores if s.ita is not None and groups.tone_band(s.ita) == band]
+    return {name: members for name, members in bands.items() if members}

@@ -1,0 +1,108 @@
+"""Fits a model's threshold and confidence to a set of masks. The network itself does not change."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from lesionseg.arrays import Floats, Mask
+from lesionseg.evaluation.datasets import Pair
+from lesionseg.evaluation.metrics import FAILURE_JACCARD, Overlap
+from lesionseg.evaluation.scoring import each_pair
+from lesionseg.methods.cards import Calibration, Card, Method
+from lesionseg.methods.lesion_map import LesionMap
+from lesionseg.methods.models import Model
+from lesionseg.options import Options
+from lesionseg.pipeline import analyse, cut
+from lesionseg.reading import Photo
+
+THRESHOLDS = (0.02, 0.05, *(round(0.05 * step, 2) for step in range(2, 19)), 0.95, 0.98)
+AS_GOOD_JACCARD = 0.001  # among thresholds this near the best, the tightest wins: it travels better
+PHOTOS_TO_REFIT = 200  # with fewer, only the confidence's level is fitted, and not its weights
+RIDGE = 0.002
+FAILURES_TO_FLAG = 0.85
+MOST_TO_FLAG: dict[Method, float] = {"unet": 0.2, "clustering": 0.3}
+
+
+def remembering(model: Model) -> Model:
+    """The same model, but it works out each photo's lesion map only once."""
+    maps: dict[int, LesionMap] = {}
+
+    def lesion_map(pixels: Floats) -> LesionMap:
+        key = hash(pixels.tobytes())
+        if key not in maps:
+            maps[key] = model.lesion_map(pixels)
+        return maps[key]
+
+    return replace(model, lesion_map=lesion_map)
+
+
+def jaccard_by_threshold(pairs: list[Pair], model: Model, threads: int) -> Floats:
+    """One row a photo, one column for each of THRESHOLDS."""
+
+    def sweep(pair: Pair, photo: Photo, truth: Mask) -> list[float]:
+        lesion_map = model.lesion_map(photo.pixels)
+        return [
+            Overlap.of(cut(photo, lesion_map, model.card, level)[1].runs.drawn(), truth).jaccard for level in THRESHOLDS
+        ]
+
+    return np.array(each_pair(sweep, pairs, threads, "Trying thresholds"))
+
+
+def best_threshold(pairs: list[Pair], model: Model, threads: int) -> float:
+    means = jaccard_by_threshold(pairs, model, threads).mean(axis=0)
+    return THRESHOLDS[int(np.flatnonzero(means >= means.max() - AS_GOOD_JACCARD)[-1])]
+
+
+def _logistic_fit(inputs: Floats, offset: Floats, jaccard: Floats) -> tuple[Floats, Floats]:
+    """Ridge logistic regression by Newton's method, with the Jaccard index as a soft label and a free intercept."""
+    design = np.column_stack([np.ones(len(inputs)), inputs])
+    penalty = np.diag([1e-6] + [RIDGE] * inputs.shape[1]) * len(inputs)
+    weights = np.zeros(design.shape[1])
+    for _ in range(25):
+        expected = 0.5 + 0.5 * np.tanh((offset + design @ weights) / 2)
+        curvature = (design.T * (expected * (1 - expected))) @ design + penalty
+        weights += np.linalg.solve(curvature, design.T @ (jaccard - expected) - penalty @ weights).clip(-1, 1)
+    return weights, expected
+
+
+def calibration_of(signs: list[dict[str, float]], jaccard: Floats, card: Card) -> Calibration:
+    old = card.confidence
+    if len(signs) < PHOTOS_TO_REFIT and old.weights:
+        offset = np.array([sum(weight * photo[name] for name, weight in old.weights.items()) for photo in signs])
+        intercept = _logistic_fit(np.empty((len(signs), 0)), offset, jaccard)[0][0]
+        return old.model_copy(update={"intercept": round(float(intercept), 4)})
+    names = list(signs[0])
+    inputs = np.array([[photo[name] for name in names] for photo in signs])
+    mean, deviation = inputs.mean(axis=0), inputs.std(axis=0) + 1e-3
+    fitted, expected = _logistic_fit((inputs - mean) / deviation, np.zeros(len(inputs)), jaccard)
+    weights, failures = fitted[1:] / deviation, expected[jaccard < FAILURE_JACCARD]
+    catching = np.quantile(failures, FAILURES_TO_FLAG) if len(failures) else 0
+    review_below = max(FAILURE_JACCARD, min(catching, np.quantile(expected, MOST_TO_FLAG[card.method])))
+    return Calibration(
+        intercept=round(float(fitted[0] - weights @ mean), 4),
+        weights=dict(zip(names, weights.round(4).tolist(), strict=True)),
+        review_below=round(float(review_below), 3),
+    )
+
+
+def calibrated(pairs: list[Pair], model: Model, threads: int, threshold: float) -> Model:
+    """The model at `threshold`, with its confidence fitted there. Its old scores no longer hold, and go."""
+
+    def observe(pair: Pair, photo: Photo, truth: Mask) -> tuple[dict[str, float], float]:
+        found = analyse(photo, model.lesion_map(photo.pixels), model.card, Options(threshold=threshold))
+        return found.signs, Overlap.of(found.border.runs.drawn(), truth).jaccard
+
+    seen = [(signs, jaccard) for signs, jaccard in each_pair(observe, pairs, threads, "Fitting confidence") if signs]
+    confidence = model.card.confidence
+    if seen:
+        confidence = calibration_of(
+            [signs for signs, _ in seen], np.array([jaccard for _, jaccard in seen]), model.card
+        )
+    return replace(
+        model, card=model.card.model_copy(update={"threshold": threshold, "confidence": confidence, "scores": {}})
+    )
+
+
+def tuned(pairs: list[Pair], model: Model, threads: int) -> Model:
+    model = remembering(model)
+    return calibrated(pairs, model, threads, best_threshold(pairs, model, threads))

@@ -1,0 +1,27 @@
+"""Working on many photos at once, in flat memory."""
+
+from collections import deque
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from typing import TypeVar
+
+from tqdm import tqdm
+
+Item = TypeVar("Item")
+Outcome = TypeVar("Outcome")
+
+_AHEAD_PER_THREAD = 4
+
+
+def in_parallel(work: Callable[[Item], Outcome], items: Sequence[Item], threads: int, title: str) -> Iterator[Outcome]:
+    """Outcomes in the items' order, with a progress bar. Decoding and inference release the interpreter's lock."""
+    pending: deque[Future[Outcome]] = deque()
+    with ThreadPoolExecutor(threads) as pool, tqdm(desc=title, total=len(items), unit="photo", mininterval=0.5) as bar:
+        try:
+            for index, item in enumerate(items, 1):
+                pending.append(pool.submit(work, item))
+                while pending and (len(pending) > _AHEAD_PER_THREAD * threads or index == len(items)):
+                    yield pending.popleft().result()
+                    bar.update()
+        finally:
+            pool.shutdown(cancel_futures=True)

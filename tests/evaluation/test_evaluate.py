@@ -1,0 +1,69 @@
+import csv
+import json
+
+import cv2
+import numpy as np
+import pytest
+from isic_challenge_scoring import SegmentationScore
+from PIL import Image
+from sklearn.metrics import roc_auc_score
+
+import lesionseg
+from lesionseg.cli import main
+from lesionseg.evaluation.metrics import failure_auroc, mean_interval
+from lesionseg.sample import synthetic_photo
+from tests.support import write_dataset
+
+
+def run(*words):
+    return main([str(word) for word in words])
+
+
+def test_the_official_scorer_takes_our_masks_and_agrees_with_us(tmp_path):
+    photos, truths, ours, report = (tmp_path / name for name in ("photos", "truths", "ours", "report"))
+    photos.mkdir(), truths.mkdir()
+    for seed in range(5):
+        pixels, mask = synthetic_photo(seed, (400, 300))
+        Image.fromarray(pixels).save(photos / f"ISIC_000000{seed}.jpg")
+        Image.fromarray(np.roll(mask, 12 * seed, axis=1)).save(truths / f"ISIC_000000{seed}_segmentation.png")
+    assert run("segment", photos, "--out", ours) == run("evaluate", photos, "--masks", truths, "--out", report) == 0
+    official, summary = SegmentationScore.from_dir(truths, ours), json.loads((report / "summary.json").read_text())
+    for name in ("jaccard", "dice", "sensitivity", "specificity"):
+        assert summary[name] == pytest.approx(official.macro_average[name], abs=1e-4)
+    assert summary["thresholded_jaccard"] == pytest.approx(official.overall, abs=1e-4)
+    with (report / "scores.csv").open(encoding="utf-8-sig") as file:
+        failures = [float(row["jaccard"]) < 0.65 for row in csv.DictReader(file)]
+    assert 0 < summary["share_below_0.65"] == np.mean(failures) < 1
+    assert Image.open(report / "worst.png").width > 1000
+
+
+def test_the_interval_is_that_of_a_mean():
+    values = np.random.default_rng(1).normal(0.7, 0.1, 400)
+    mean, low, high = mean_interval(values)
+    assert (mean - low, high - mean) == pytest.approx([1.96 * values.std() / 20] * 2, rel=0.1)
+
+
+def test_auroc_agrees_with_scikit_learn_even_with_ties():
+    rng = np.random.default_rng(0)
+    confidence = rng.random(200).round(1)
+    failed = rng.random(200) > confidence
+    assert failure_auroc(confidence, failed) == pytest.approx(roc_auc_score(failed, -confidence))
+
+
+def test_a_paired_comparison_shows_a_worse_threshold(tmp_path, capsys):
+    data = write_dataset(tmp_path / "data", 5)
+    run("evaluate", data, "--method", "clustering", "--out", tmp_path / "first")
+    run("evaluate", data, "--method", "clustering", "--threshold", 0.01, "--against", tmp_path / "first/scores.csv")
+    assert "of 5 photos: -0." in capsys.readouterr().out
+
+
+def test_tuning_on_tight_masks_writes_a_model_that_draws_tighter(tmp_path):
+    data = write_dataset(tmp_path / "data", 6)
+    for path in data.glob("*_segmentation.png"):
+        cv2.imwrite(str(path), cv2.erode(cv2.imread(str(path), 0), np.ones((7, 7))))
+    assert run("tune", data, "--out", tmp_path / "clinic") == 0
+    shipped, own = (lesionseg.segment(data / "photo0.jpg", model=model) for model in ("default", tmp_path / "clinic"))
+    assert own.threshold > shipped.threshold and own.measurements.area_px < shipped.measurements.area_px
+    assert (own.model.name, own.model.sha256) == ("clinic", shipped.model.sha256)
+    assert list(json.loads((tmp_path / "clinic/model.json").read_text())["scores"]) == ["tuning"]
+    assert run("tune", data, "--out", tmp_path / "clinic") == 2
