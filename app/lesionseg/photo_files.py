@@ -1,6 +1,7 @@
 """Which files of a folder are photos to segment, and what their masks are called."""
 
 import os
+import re
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from pathlib import Path, PurePosixPath
@@ -11,9 +12,7 @@ from lesionseg.signatures import HEAD_BYTES, photo_format
 MASK_ENDING = "_segmentation"  # ISIC's convention
 OVERLAY_ENDING = "_overlay"
 _DERIVED_ENDINGS = (MASK_ENDING, OVERLAY_ENDING, "_superpixels")
-_PHOTO_SUFFIXES = frozenset(
-    ".avif .bmp .dcm .dicom .gif .heic .heif .hif .j2k .jfif .jp2 .jpe .jpeg .jpg .jpx .mpo .png .tif .tiff .webp".split()  # noqa: SIM905
-)
+_PHOTO_SUFFIX = re.compile(r"(?i)\.(avif|bmp|dcm|dicom|gif|hei[cf]|hif|j2k|jfif|jp[2egx]|jpeg|mpo|png|tiff?|webp)")
 
 
 def is_hidden(name: str) -> bool:
@@ -24,7 +23,7 @@ def is_photo(path: PurePosixPath, opened: Callable[[], IO[bytes]]) -> bool:
     """Whether a file is a picture, by its suffix or else its first bytes, and not one made from a photo."""
     if path.stem.endswith(_DERIVED_ENDINGS) or path.name == "DICOMDIR":
         return False
-    if path.suffix.lower() in _PHOTO_SUFFIXES:
+    if _PHOTO_SUFFIX.fullmatch(path.suffix):
         return True
     with suppress(OSError), opened() as file:
         return photo_format(file.read(HEAD_BYTES)) is not None
@@ -41,6 +40,4 @@ def walk(folder: Path, leave_out: Path | None = None) -> Iterator[PurePosixPath]
         folders[:] = sorted(n for n in folders if not is_hidden(n) and Path(parent, n).resolve() != leave_out)
         base = PurePosixPath(Path(parent).relative_to(folder).as_posix())
         names = (name for name in sorted(files) if not is_hidden(name))
-        yield from (
-            base / name for name in names if Path(parent, name).is_file() or Path(parent, name).is_symlink()
-        )
+        yield from (base / name for name in names if Path(parent, name).is_file() or Path(parent, name).is_symlink())

@@ -1,0 +1,1 @@
+"""Folder runs that can be killed, resumed and split over machines."""
