@@ -35,9 +35,7 @@ def program(name):
 
 
 def real_data(name):
-    return (
-        SHARED / name if (SHARED / name).exists() else missing(f"the ISIC 2017 photos ({name}) are not here")
-    )
+    return SHARED / name if (SHARED / name).exists() else missing(f"the ISIC 2017 photos ({name}) are not here")
 
 
 def encoded(pixels, format="PNG", **options):

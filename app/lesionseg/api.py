@@ -54,16 +54,12 @@ def segment(
     )
 
 
-def drawn_border(
-    photo: Photo, mask: Source | None, outlines: Outlines | None, max_pixels: int = MAX_PIXELS
-) -> Border:
+def drawn_border(photo: Photo, mask: Source | None, outlines: Outlines | None, max_pixels: int = MAX_PIXELS) -> Border:
     if mask is not None and outlines is None:
         return Border.of_mask(read_mask(mask, photo.size, max_pixels))
     if outlines is not None and mask is None:
         return Border.of_outlines(outlines, photo.size)
-    raise LesionsegError(
-        "missing_border", "Give the border as either mask or outlines: one of them, not both."
-    )
+    raise LesionsegError("missing_border", "Give the border as either mask or outlines: one of them, not both.")
 
 
 def measure(

@@ -24,9 +24,7 @@ def synthetic_photo(seed: int = 0, size: Size = (1024, 768), lesion: bool = True
     angle = np.arctan2(y, x)
     lobes = sum(rng.uniform(0.3, 1) * 0.16 / k * np.cos(k * angle + rng.uniform(0, 7)) for k in range(2, 9))
     depth = (
-        1 + lobes - np.hypot(x / rng.uniform(1, 1.25), y) / rng.uniform(0.17, 0.29)
-        if lesion
-        else np.full_like(x, -1)
+        1 + lobes - np.hypot(x / rng.uniform(1, 1.25), y) / rng.uniform(0.17, 0.29) if lesion else np.full_like(x, -1)
     )
     cover = np.clip(depth * 9 + 0.45 + 0.1 * texture(60) * (depth > -0.1), 0, 1)
     melanin = cover * np.clip(0.75 + 0.6 * depth + 0.1 * texture(9) + 0.09 * texture(70), 0.3, None)

@@ -69,13 +69,9 @@ def _loss(recipe: Recipe, logits: Tensor, targets: Tensor) -> Tensor:
     targets = tf.nn.avg_pool2d(targets, 2, 2, "VALID")
     logits = tf.image.resize(logits, targets.shape[1:3])
     lesion = tf.sigmoid(logits)
-    both, either = (
-        tf.reduce_mean(x, (1, 2, 3)) for x in (lesion * targets, lesion**2 + targets**2 - lesion * targets)
-    )
+    both, either = (tf.reduce_mean(x, (1, 2, 3)) for x in (lesion * targets, lesion**2 + targets**2 - lesion * targets))
     jaccard = (both + 1e-3) / (either + 1e-3)
-    return (
-        tf.reduce_mean(tf.nn.sigmoid_cross_entropy_with_logits(targets, logits)) + 1 - tf.reduce_mean(jaccard)
-    )
+    return tf.reduce_mean(tf.nn.sigmoid_cross_entropy_with_logits(targets, logits)) + 1 - tf.reduce_mean(jaccard)
 
 
 def _mean_jaccard(predict: Callable[[Floats], Tensor], examples: list[Example], recipe: Recipe) -> float:
@@ -127,9 +123,7 @@ def fit(
             progress.losses.append(float(step(*batch(training, recipe, progress.step))))
             bar.update()
             if progress.step in curve_steps and development:
-                progress.curve.append(
-                    Point(step=progress.step, jaccard=_mean_jaccard(predict, development, recipe))
-                )
+                progress.curve.append(Point(step=progress.step, jaccard=_mean_jaccard(predict, development, recipe)))
                 bar.set_postfix(loss=np.mean(progress.losses[-200:]), development=progress.curve[-1].jaccard)
             if progress.step in curve_steps or time.monotonic() - saved_at > CHECKPOINT_EVERY_S:
                 progress.cpu_seconds = time.process_time() - cpu_before

@@ -31,7 +31,9 @@ def export(result: Measured, format: Format) -> bytes:
             return geojson(result)
         case "dicom-seg":
             if result.photo.dicom is None:
-                message = "A DICOM Segmentation must refer to a DICOM image. Send the DICOM file, or ask for format=mask."
+                message = (
+                    "A DICOM Segmentation must refer to a DICOM image. Send the DICOM file, or ask for format=mask."
+                )
                 raise LesionsegError("not_dicom", message)
             from lesionseg.writing.dicom_seg import segmentation
 

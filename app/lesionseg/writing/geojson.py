@@ -38,8 +38,6 @@ def geojson(measured: Measured) -> bytes:
         "metadata": metadata,
     }
     features = (
-        [{"type": "Feature", "geometry": _geometry(measured), "properties": properties}]
-        if measured.outlines
-        else []
+        [{"type": "Feature", "geometry": _geometry(measured), "properties": properties}] if measured.outlines else []
     )
     return json.dumps({"type": "FeatureCollection", "features": features}).encode()

@@ -20,7 +20,7 @@ def _stroke(cover: Mask, points: Floats, strength: int = 255, thickness: int = 1
     cv2.polylines(cover, [fixed], False, strength, thickness, cv2.LINE_AA, _SUBPIXEL_BITS)
 
 
-def _direction(angle: float) -> Floats:
+def _direction(angle: float | Floats) -> Floats:
     return np.array([np.cos(angle), np.sin(angle)])
 
 
@@ -36,9 +36,7 @@ def add_hair(pixels: Pixels, target: Mask, rng: Generator) -> None:
             _direction(angle + np.pi / 2) * rng.normal(0, 25),
         )
         _stroke(cover, rng.uniform(0, size) + along * reach + along**2 * bend, int(rng.integers(90, 256)))
-    colour = (
-        np.array([225, 220, 210]) if rng.random() < 0.15 else np.array([60, 42, 35]) * rng.uniform(0.2, 1.6)
-    )
+    colour = np.array([225, 220, 210]) if rng.random() < 0.15 else np.array([60, 42, 35]) * rng.uniform(0.2, 1.6)
     _blend(pixels, colour, cover, rng.uniform(0.5, 1))
 
 
@@ -55,12 +53,10 @@ def add_ink(pixels: Pixels, target: Mask, rng: Generator) -> None:
             centre + _direction(angles).T * radii + rng.normal(0, 1, (8, 2)),
             255,
             int(rng.integers(4, 14)),
-        )  # type: ignore[arg-type]
+        )
     grain = rng.uniform(0.5, 1, cover.shape) * (target < 128)
     colour = np.array([70, 35, 125]) * rng.uniform(0.3, 1.3) + rng.uniform(0, 25, 3)
-    _blend(
-        pixels, colour, cv2.GaussianBlur((cover * grain).astype(np.uint8), (0, 0), 1.0), rng.uniform(0.6, 1)
-    )
+    _blend(pixels, colour, cv2.GaussianBlur((cover * grain).astype(np.uint8), (0, 0), 1.0), rng.uniform(0.6, 1))
 
 
 def add_ruler(pixels: Pixels, target: Mask, rng: Generator) -> None:

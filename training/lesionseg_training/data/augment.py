@@ -85,9 +85,7 @@ def _through_another_camera(pixels: Pixels, rng: Generator) -> Pixels:
         noise = rng.standard_normal(pixels.shape[:2], np.float32) * rng.uniform(1, 4)
         pixels = cv2.add(pixels, cv2.merge([noise] * 3), dtype=cv2.CV_8U)
     if rng.random() < 0.2:
-        encoded = cv2.imencode(
-            ".jpg", pixels[..., ::-1], [cv2.IMWRITE_JPEG_QUALITY, int(rng.integers(45, 96))]
-        )[1]
+        encoded = cv2.imencode(".jpg", pixels[..., ::-1], [cv2.IMWRITE_JPEG_QUALITY, int(rng.integers(45, 96))])[1]
         pixels = np.asarray(cv2.imdecode(encoded, cv2.IMREAD_COLOR_RGB))
     return pixels
 

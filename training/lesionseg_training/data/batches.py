@@ -22,9 +22,7 @@ def _order(count: int, seed: int, epoch: int) -> list[int]:
 
 
 def stacked(examples: Iterable[Example], framing: Framing) -> tuple[Floats, Floats]:
-    inputs, targets = zip(
-        *((framing.input_for(e.pixels), framing.target_for(e.target)) for e in examples), strict=True
-    )
+    inputs, targets = zip(*((framing.input_for(e.pixels), framing.target_for(e.target)) for e in examples), strict=True)
     return np.stack(inputs), np.stack(targets)[..., None]
 
 
@@ -46,7 +44,5 @@ def batch(examples: list[Example], recipe: Recipe, step: int) -> tuple[Floats, F
         if as_in_paper:
             chosen.append(_flipped(example, view))
         else:
-            chosen.append(
-                augmented(Example(framing.scaled(example.pixels), framing.scaled(example.target)), rng)
-            )
+            chosen.append(augmented(Example(framing.scaled(example.pixels), framing.scaled(example.target)), rng))
     return stacked(chosen, framing)

@@ -19,9 +19,9 @@ RATE_DECAY_PER_BLOCK = 0.85
 
 
 class Norm(layers.Layer):
-    """Layer normalisation, spelt the way that ONNX Runtime recognises and fuses."""
+    """Layer normalisation, spelt the way that `fusing` recognises."""
 
-    def build(self, shape: tuple[int, ...]) -> None:
+    def build(self, shape: tuple[int | None, ...]) -> None:
         self.gain = self.add_weight((shape[-1],), "ones", name="gain")
         self.bias = self.add_weight((shape[-1],), "zeros", name="bias")
 
@@ -47,7 +47,7 @@ class Block(layers.Layer):
         self.projection = layers.Dense(WIDTH, name="projection")
         self.fc1, self.fc2 = layers.Dense(4 * WIDTH, name="fc1"), layers.Dense(WIDTH, name="fc2")
 
-    def build(self, shape: tuple[int, ...]) -> None:
+    def build(self, shape: tuple[int | None, ...]) -> None:
         for layer in (self.norm1, self.norm2, self.qkv, self.projection, self.fc1):
             layer.build((None, WIDTH))
         self.fc2.build((None, 4 * WIDTH))
@@ -74,10 +74,11 @@ class Encoder(layers.Layer):
         self.blocks = [Block(self.tokens, name=f"block_{i}") for i in range(BLOCKS)]
         self.norms = {str(i): Norm(name=f"decoder_tap_{i}") for i in TAPPED_BLOCKS}
 
-    def build(self, shape: tuple[int, ...]) -> None:
+    def build(self, shape: tuple[int | None, ...]) -> None:
         self.patches.build((None, PATCH_PX * PATCH_PX * 3))
         self.positions = self.add_weight((self.tokens, WIDTH), "zeros", trainable=False, name="positions")
-        for layer in (*self.blocks, *self.norms.values()):
+        parts: list[layers.Layer] = [*self.blocks, *self.norms.values()]
+        for layer in parts:
             layer.build((None, WIDTH))
         for block in self.blocks[:FROZEN_BLOCKS]:
             block.trainable = False
@@ -114,19 +115,13 @@ def load_pretrained(network: keras.Model) -> None:
     source = pretrained_weights(REPOSITORY, REVISION)
     encoder = network.get_layer("encoder")
     kernel = source["embeddings.patch_embeddings.projection.weight"].transpose(2, 3, 1, 0)
-    encoder.patches.set_weights(
-        [kernel.reshape(-1, WIDTH), source["embeddings.patch_embeddings.projection.bias"]]
-    )
+    encoder.patches.set_weights([kernel.reshape(-1, WIDTH), source["embeddings.patch_embeddings.projection.bias"]])
     positions = source["embeddings.position_embeddings"][0]
     side = round((len(positions) - 1) ** 0.5)
     planes = positions[1:].T.reshape(WIDTH, side, side)
-    grid = np.stack(
-        [cv2.resize(plane, encoder.grid[::-1], interpolation=cv2.INTER_CUBIC) for plane in planes], -1
-    )
+    grid = np.stack([cv2.resize(plane, encoder.grid[::-1], interpolation=cv2.INTER_CUBIC) for plane in planes], -1)
     # The class token is a constant, so it rides in its position's embedding.
-    encoder.positions.assign(
-        np.vstack([positions[:1] + source["embeddings.cls_token"][0], grid.reshape(-1, WIDTH)])
-    )
+    encoder.positions.assign(np.vstack([positions[:1] + source["embeddings.cls_token"][0], grid.reshape(-1, WIDTH)]))
     for index, block in enumerate(encoder.blocks):
         prefix = f"encoder.layer.{index}"
         for layer, names in (
@@ -138,10 +133,7 @@ def load_pretrained(network: keras.Model) -> None:
             (block.fc2, ["mlp.fc2"]),
         ):
             layer.set_weights(
-                [
-                    np.concatenate([source[f"{prefix}.{n}.{kind}"] for n in names]).T
-                    for kind in ("weight", "bias")
-                ]
+                [np.concatenate([source[f"{prefix}.{n}.{kind}"] for n in names]).T for kind in ("weight", "bias")]
             )
         block.scale1.assign(source[f"{prefix}.layer_scale1.lambda1"])
         block.scale2.assign(source[f"{prefix}.layer_scale2.lambda1"])

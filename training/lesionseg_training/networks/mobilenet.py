@@ -48,9 +48,7 @@ def load_pretrained(network: keras.Model) -> None:
         kernel = np.zeros(layer.kernel.shape, np.float32)  # channels beyond RGB start with no say
         kernel[:, :, : pretrained.shape[2]] = pretrained
         layer.set_weights([kernel])
-        statistics = [
-            source[f"{norm_key}.{part}"] for part in ("weight", "bias", "running_mean", "running_var")
-        ]
+        statistics = [source[f"{norm_key}.{part}"] for part in ("weight", "bias", "running_mean", "running_var")]
         network.get_layer(f"{layer.name}_norm").set_weights(statistics)
 
 

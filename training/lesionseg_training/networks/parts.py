@@ -30,9 +30,7 @@ def standardised(inputs: Tensor) -> Tensor:
     return layers.Rescaling((1 / deviation).tolist(), (-mean / deviation).tolist())(inputs)
 
 
-def convolution(
-    x: Tensor, filters: int | None, size: int, name: str, stride: int = 1, relu: bool = True
-) -> Tensor:
+def convolution(x: Tensor, filters: int | None, size: int, name: str, stride: int = 1, relu: bool = True) -> Tensor:
     """Convolution (depthwise without `filters`), batch norm and ReLU, padded symmetrically as PyTorch pads."""
     if stride > 1:
         x = layers.ZeroPadding2D(size // 2)(x)

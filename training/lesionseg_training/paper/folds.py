@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from lesionseg.datasets import Pair
-from lesionseg_training.data.splits import Splits, without_repeats
+from lesionseg.evaluation.datasets import Pair
+from lesionseg.evaluation.splits import Splits, without_repeats
 
 FOLDS = range(1, 6)
 HELD_OUT_SHARE = 0.1
@@ -15,6 +15,4 @@ def fold(pairs: list[Pair], number: int) -> Splits:
     shuffled = [pairs[index] for index in np.random.default_rng(SEED).permutation(len(pairs))]
     count = max(1, round(HELD_OUT_SHARE * len(pairs)))
     start, stop = (number - 1) * count, number * count
-    return Splits(
-        training=without_repeats(shuffled[:start] + shuffled[stop:]), development=shuffled[start:stop]
-    )
+    return Splits(training=without_repeats(shuffled[:start] + shuffled[stop:]), development=shuffled[start:stop])
