@@ -1,5 +1,6 @@
 """What surrounds every request: the key check, the security headers, the audit line and the last resort."""
 
+import asyncio
 import logging
 import traceback
 
@@ -35,11 +36,7 @@ class Guard:
     def _check_key(self, scope: Scope, record: Record) -> None:
         """From the headers alone: no byte of the body has been asked for yet."""
         path = scope["path"]
-        if (
-            not self.keys.digests
-            or path in _OPEN_PATHS
-            or path.startswith((f"{PAGE_FILES}/", f"{DOCS_FILES}/"))
-        ):
+        if not self.keys.digests or path in _OPEN_PATHS or path.startswith((f"{PAGE_FILES}/", f"{DOCS_FILES}/")):
             return
         record.key = self.keys.holder(dict(scope["headers"]).get(b"authorization", b""))
         if record.key is None:
@@ -51,9 +48,7 @@ class Guard:
         if scope["type"] != "http":
             return await self.app(scope, receive, send)
         path = scope["path"]
-        record = scope.setdefault("state", {})["record"] = Record(
-            route=path if path in self.routes else "other"
-        )
+        record = scope.setdefault("state", {})["record"] = Record(route=path if path in self.routes else "other")
 
         async def send_with_headers(message: Message) -> None:
             if message["type"] == "http.response.start":
@@ -69,9 +64,11 @@ class Guard:
         try:
             self._check_key(scope, record)
             await self.app(scope, receive, send_with_headers)
-        except Exception as error:
-            refusal = error if isinstance(error, LesionsegError) else _unexpected(error, record)
+        except (Exception, asyncio.CancelledError) as error:
+            refusal = _refusal(error, record)
             record.outcome = refusal.code
+            # Its frames hold the photo and form a cycle, which would last until a collection.
+            error.__traceback__ = error.__context__ = None
             if not record.status:
                 await problem(refusal)(scope, receive, send_with_headers)
         finally:
@@ -79,7 +76,11 @@ class Guard:
             self.metrics.count(record)
 
 
-def _unexpected(error: Exception, record: Record) -> LesionsegError:
+def _refusal(error: BaseException, record: Record) -> LesionsegError:
+    if isinstance(error, LesionsegError):
+        return error
+    if isinstance(error, asyncio.CancelledError):
+        return LesionsegError("shutting_down", "The service is stopping. Send the request again.", 503)
     if isinstance(error, MemoryError):
         return LesionsegError(
             "out_of_memory", "The service is short of memory. Try again, or send a reduced copy.", 503

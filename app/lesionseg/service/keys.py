@@ -9,7 +9,8 @@ from pathlib import Path
 
 from lesionseg.errors import LesionsegError
 
-_NAME = r"[\w.@ -]{1,64}"
+_NAME = r"\w[\w.@ -]{0,63}"
+_REMEDY = "Make one with `lesionseg key NAME`."
 _ENTRY = re.compile(rf"({_NAME}?)\s*:\s*([!-~]+)")
 
 
@@ -17,7 +18,7 @@ def new_key(name: str) -> str:
     """A `name:key` entry with 256 random bits."""
     if not re.fullmatch(_NAME, name):
         raise LesionsegError(
-            "bad_setting", "A key's name is up to 64 letters, digits, spaces and . _ - @ characters."
+            "bad_setting", "A key's name starts with a letter or digit, and has up to 64 of them, spaces and . _ - @"
         )
     return f"{name}:{secrets.token_urlsafe(32)}"
 
@@ -43,13 +44,17 @@ class Keys:
         digests = []
         for number, entry in enumerate(entries, 1):
             if not (match := _ENTRY.fullmatch(entry)):
-                message = f"Entry {number} of LESIONSEG_API_KEYS is not name:key. Make one with `lesionseg key NAME`."
+                message = f"Entry {number} of LESIONSEG_API_KEYS or its file is not name:key. {_REMEDY}"
                 raise LesionsegError("bad_setting", message)
             digests.append((match[1], _digest(match[2].encode())))
         if not digests and (file or listed):
             raise LesionsegError(
                 "bad_setting",
-                "LESIONSEG_API_KEYS is set but holds no key. Make one with `lesionseg key NAME`.",
+                f"LESIONSEG_API_KEYS or its file is set but holds no key. {_REMEDY}",
+            )
+        if len({digest for _, digest in digests}) < len(set(digests)):
+            raise LesionsegError(
+                "bad_setting", f"Two names share a key, so the audit log could not tell them apart. {_REMEDY}"
             )
         return cls(tuple(digests))
 

@@ -12,9 +12,7 @@ class Metrics:
     def __init__(self, workers: Workers) -> None:
         self.registry = registry = CollectorRegistry()
         ProcessCollector(registry=registry)
-        self._requests = Counter(
-            "lesionseg_requests", "Requests.", ["route", "status", "outcome"], registry=registry
-        )
+        self._requests = Counter("lesionseg_requests", "Requests.", ["route", "status", "outcome"], registry=registry)
         self._stages = Histogram(
             "lesionseg_stage_seconds",
             "Latency by stage.",

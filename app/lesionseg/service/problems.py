@@ -35,15 +35,11 @@ class Problem(BaseModel):
 def documented(*statuses: int) -> dict[int | str, dict[str, Any]]:
     """OpenAPI's responses for these statuses, or for all that an upload can get."""
     content = {MEDIA_TYPE: {"schema": Problem.model_json_schema()}}
-    return {
-        status: {"description": _MEANINGS[status], "content": content} for status in statuses or _MEANINGS
-    }
+    return {status: {"description": _MEANINGS[status], "content": content} for status in statuses or _MEANINGS}
 
 
 def problem(error: LesionsegError) -> Response:
-    body = Problem(
-        title=HTTPStatus(error.status).phrase, status=error.status, code=error.code, detail=error.message
-    )
+    body = Problem(title=HTTPStatus(error.status).phrase, status=error.status, code=error.code, detail=error.message)
     return Response(body.model_dump_json(), error.status, _HEADERS.get(error.status), MEDIA_TYPE)
 
 
@@ -59,9 +55,7 @@ async def answer_error(request: Request, error: Exception) -> Response:
         error = LesionsegError("bad_parameter", f"{listed(faults, 5, '; ')}. See /docs for the parameters.")
     elif isinstance(error, HTTPException):
         status, headers = HTTPStatus(error.status_code), error.headers
-        error = LesionsegError(
-            status.name.lower(), f"{status.description}. See /docs for the routes.", status
-        )
+        error = LesionsegError(status.name.lower(), f"{status.description}. See /docs for the routes.", status)
     assert isinstance(error, LesionsegError)
     request.state.record.outcome = error.code
     response = problem(error)

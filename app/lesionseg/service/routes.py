@@ -77,9 +77,7 @@ def _outlines(text: bytes) -> Any:
             return json.loads(text)
     except (ValueError, RecursionError):
         pass
-    raise LesionsegError(
-        "bad_outlines", "outlines must be at most 5 MB of JSON, as POST /segment returns them."
-    )
+    raise LesionsegError("bad_outlines", "outlines must be at most 5 MB of JSON, as POST /segment returns them.")
 
 
 @router.post(
@@ -96,9 +94,7 @@ async def segment(request: Request, query: Annotated[schemas.SegmentQuery, Query
     record.method, record.model, record.model_sha256 = query.method, model.name, model.sha256
 
     def work(fields: dict[str, bytes]) -> Response:
-        return _reply(
-            segment_photo(_photo(fields, service, record), model, query, record.watch), query.format, record
-        )
+        return _reply(segment_photo(_photo(fields, service, record), model, query, record.watch), query.format, record)
 
     return await service.workers.run(request, ("file",), work)
 
@@ -132,12 +128,14 @@ async def measure(request: Request, query: Annotated[schemas.MeasureQuery, Query
     openapi_extra=schemas.PHOTO_BODY | KEY_NEEDED,
 )
 async def preview(request: Request, query: Annotated[schemas.NoQuery, Query()]) -> Response:
-    """The photo as the service decodes it, at most 2,560 pixels long: for showing HEIC or DICOM in a browser."""
+    """The photo as it is decoded, at most 2,560 pixels long: for showing HEIC or DICOM in a browser."""
     service, record = _context(request)
 
     def work(fields: dict[str, bytes]) -> Response:
         pixels = _photo(fields, service, record).larger(PREVIEW_LONGER_SIDE_PX)
-        return Response(simplejpeg.encode_jpeg(pixels, PREVIEW_QUALITY), media_type="image/jpeg")
+        response = Response(simplejpeg.encode_jpeg(pixels, PREVIEW_QUALITY), media_type="image/jpeg")
+        record.watch.lap("writing")
+        return response
 
     return await service.workers.run(request, ("file",), work)
 
@@ -173,6 +171,4 @@ async def health() -> schemas.Health:
 )
 async def metrics(request: Request) -> Response:
     """Prometheus metrics."""
-    return Response(
-        generate_latest(request.app.state.service.metrics.registry), media_type=CONTENT_TYPE_LATEST
-    )
+    return Response(generate_latest(request.app.state.service.metrics.registry), media_type=CONTENT_TYPE_LATEST)

@@ -57,8 +57,7 @@ def _body(**fields: dict[str, str]) -> dict[str, Any]:
 
 PHOTO_BODY = _body()
 BORDER_BODY = _body(
-    mask=_FILE
-    | {"description": "The lesion white on black, at the photo's upright size. Give this or outlines."},
+    mask=_FILE | {"description": "The lesion white on black, at the photo's upright size. Give this or outlines."},
     outlines={"type": "string", "description": "JSON: a list of rings, each a list of [x, y]."},
 )
 EXPORTS = documented() | {
@@ -67,6 +66,4 @@ EXPORTS = documented() | {
         "content": {kind: {} for name, kind in MEDIA_TYPES.items() if name != "json"},
     }
 }
-PREVIEW = documented() | {
-    200: {"description": "The photo, upright and in sRGB.", "content": {"image/jpeg": {}}}
-}
+PREVIEW = documented() | {200: {"description": "The photo, upright and in sRGB.", "content": {"image/jpeg": {}}}}

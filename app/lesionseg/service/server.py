@@ -1,12 +1,12 @@
 """Runs the service under uvicorn."""
 
-import asyncio
 import ipaddress
 import logging
+import math
 import sys
+from functools import partial
 
 import uvicorn
-from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
 
 from lesionseg.errors import LesionsegError
 from lesionseg.service import audit
@@ -14,26 +14,6 @@ from lesionseg.service.keys import Keys
 from lesionseg.service.settings import Settings
 
 SHUTDOWN_GRACE_S = 30
-
-
-class IdleClosingProtocol(HttpToolsProtocol):
-    """uvicorn times out only between requests. This also closes a connection that falls silent before its
-    headers are complete, or in a body that was already refused."""
-
-    def _watch(self) -> None:
-        if self.cycle is None or self.cycle.response_complete:
-            self._unset_keepalive_if_required()
-            self.timeout_keep_alive_task = self.loop.call_later(
-                self.timeout_keep_alive, self.timeout_keep_alive_handler
-            )
-
-    def connection_made(self, transport: asyncio.Transport) -> None:  # type: ignore[override]
-        super().connection_made(transport)
-        self._watch()
-
-    def data_received(self, data: bytes) -> None:
-        super().data_received(data)
-        self._watch()
 
 
 def _is_loopback(host: str) -> bool:
@@ -54,27 +34,37 @@ def _log_to_console() -> None:
         logger.setLevel(logging.INFO)
 
 
-def serve(settings: Settings) -> None:
+def keys_for(settings: Settings) -> Keys:
+    """Refuses to leave the service open beyond loopback."""
     keys = Keys.read(settings.api_keys.get_secret_value(), settings.api_keys_file)
     if not (keys.digests or settings.allow_no_keys or _is_loopback(settings.host)):
         raise LesionsegError(
             "bad_setting",
             f"Without API keys the service starts only on loopback, not on {settings.host}. Make a key with "
-            "`lesionseg key NAME`, and put its line in LESIONSEG_API_KEYS or the file named by LESIONSEG_API_KEYS_FILE.",
+            "`lesionseg key NAME`, and put its line in LESIONSEG_API_KEYS or the file named by "
+            "LESIONSEG_API_KEYS_FILE.",
         )
+    return keys
+
+
+def serve(settings: Settings) -> None:
+    keys = keys_for(settings)  # before the slow imports, so that a mistake shows at once
     from lesionseg.service.app import create_app
+    from lesionseg.service.connections import Connection
 
     _log_to_console()
+    app = create_app(settings, keys)
+    sys.dont_write_bytecode = True  # decoders are imported on first use, and a request must write no file
     uvicorn.run(
-        create_app(settings, keys),
+        app,
         host=settings.host,
         port=settings.port,
-        http=IdleClosingProtocol,
+        http=partial(Connection, settings),  # type: ignore[arg-type]
         ws="none",
         log_config=None,
         access_log=False,  # it would quote the URL
         server_header=False,
         proxy_headers=False,
-        timeout_keep_alive=max(1, round(settings.stall_timeout_s)),
+        timeout_keep_alive=math.ceil(settings.stall_timeout_s),
         timeout_graceful_shutdown=SHUTDOWN_GRACE_S,
     )

@@ -14,9 +14,7 @@ PREFIX = "LESIONSEG_"
 
 
 class Settings(BaseSettings):
-    model_config = SettingsConfigDict(
-        env_prefix=PREFIX, env_ignore_empty=True, frozen=True, allow_inf_nan=False
-    )
+    model_config = SettingsConfigDict(env_prefix=PREFIX, env_ignore_empty=True, frozen=True, allow_inf_nan=False)
 
     host: str = "127.0.0.1"
     port: int = Field(default=8000, ge=0, le=65535)
@@ -36,9 +34,7 @@ class Settings(BaseSettings):
 def read_settings(**overrides: object) -> Settings:
     """Stop on a misspelt name too: `LESIONSEG_API_KEY` would otherwise leave the service open."""
     known = {f"{PREFIX}{name}".upper() for name in Settings.model_fields}
-    if unknown := sorted(
-        name for name in map(str.upper, os.environ) if name.startswith(PREFIX) and name not in known
-    ):
+    if unknown := sorted(name for name in map(str.upper, os.environ) if name.startswith(PREFIX) and name not in known):
         message = f"There is no setting {', '.join(unknown)}. The settings are {', '.join(sorted(known))}."
         raise LesionsegError("bad_setting", message)
     try:

@@ -10,12 +10,12 @@ _SMALL_PIECE_BYTES = 4096
 
 
 def _malformed() -> LesionsegError:
-    message = "The multipart body is malformed or cut off. Send the photo as the field 'file', or as the whole body."
+    message = "The multipart body is malformed or cut off. Send the photo as the field 'file', or alone."
     return LesionsegError("bad_upload", message, 400)
 
 
 class Upload:
-    """The named fields of a multipart body. Any other body is the field `file`. File names are never kept."""
+    """The named fields of a multipart body. Any other body is the field `file`. No file name is kept."""
 
     def __init__(self, content_type: str, allowed: tuple[str, ...]) -> None:
         self.length = 0
@@ -51,13 +51,13 @@ class Upload:
         if name not in self._allowed or name in self._fields:
             raise LesionsegError(
                 "bad_field",
-                f"The form has an unknown or repeated field. It takes {', '.join(map(repr, self._allowed))}, once; "
-                "options such as method go in the query.",
+                "The form has an unknown or repeated field. "
+                f"It takes {', '.join(map(repr, self._allowed))}, once; options such as method go in the query.",
             )
         self._pieces = self._fields[name] = []
 
     def _keep(self, data: bytes, start: int, end: int) -> None:
-        """Large pieces are not copied until `take`. Small ones are merged, since each would cost more than it holds."""
+        """Large pieces are not copied until `take`. Small ones are merged: each costs more than it holds."""
         piece = memoryview(data)[start:end]
         if len(piece) >= _SMALL_PIECE_BYTES:
             self._pieces.append(piece)

@@ -57,15 +57,11 @@ class Workers:
                     upload.add(chunk)
                     timeout.reschedule(min(deadline, clock() + settings.stall_timeout_s))
         except TimeoutError:
-            raise LesionsegError(
-                "upload_timeout", "The upload stalled or was too slow. Send it again.", 408
-            ) from None
+            raise LesionsegError("upload_timeout", "The upload stalled or was too slow. Send it again.", 408) from None
         except ClientDisconnect:
             raise LesionsegError("disconnected", "The connection closed during the upload.", 400) from None
 
-    async def run(
-        self, request: Request, fields: tuple[str, ...], work: Callable[[dict[str, bytes]], T]
-    ) -> T:
+    async def run(self, request: Request, fields: tuple[str, ...], work: Callable[[dict[str, bytes]], T]) -> T:
         """Take the upload into memory, and call `work` with its fields on a thread."""
         self._check_length(int(request.headers.get("content-length", 0)))
         self._check_queue()
