@@ -1,0 +1,27 @@
+# Any Debian-like image with Python 3.11 or later and its venv module.
+ARG BASE_IMAGE=python:3.11-slim-bookworm
+
+FROM ${BASE_IMAGE} AS build
+ENV PIP_NO_CACHE_DIR=1 PIP_DISABLE_PIP_VERSION_CHECK=1
+WORKDIR /source
+COPY requirements/serve.txt requirements/
+RUN python3 -m venv /opt/lesionseg \
+    && /opt/lesionseg/bin/pip install --quiet --no-deps --require-hashes --only-binary :all: -r requirements/serve.txt
+COPY . .
+RUN /opt/lesionseg/bin/pip wheel --quiet --no-deps --wheel-dir /wheel . \
+    && /opt/lesionseg/bin/pip install --quiet --no-deps --no-index /wheel/*.whl \
+    && /opt/lesionseg/bin/pip uninstall --quiet --yes setuptools pip
+
+FROM ${BASE_IMAGE}
+LABEL org.opencontainers.image.title="lesionseg" \
+      org.opencontainers.image.description="Outlines and measures skin lesions in dermoscopic photos"
+RUN useradd --uid 10001 --no-create-home --shell /usr/sbin/nologin lesionseg
+COPY --from=build /opt/lesionseg /opt/lesionseg
+# On this address the service starts only with API keys.
+ENV PATH=/opt/lesionseg/bin:$PATH LESIONSEG_HOST=0.0.0.0 LESIONSEG_PORT=8000 PYTHONDONTWRITEBYTECODE=1
+USER 10001
+EXPOSE 8000
+HEALTHCHECK --interval=10s --timeout=5s --start-period=60s CMD ["python3", "-I", "-S", "-c", \
+    "import http.client, os; c = http.client.HTTPConnection('127.0.0.1', int(os.environ['LESIONSEG_PORT'])); c.request('GET', '/health'); raise SystemExit(c.getresponse().status != 200)"]
+ENTRYPOINT ["lesionseg"]
+CMD ["serve"]
