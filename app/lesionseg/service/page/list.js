@@ -39,7 +39,7 @@ class Row {
     const { tone, label } = NOT_READY[photo.state] ?? verdict(photo);
     setAttributes(this.button, { "aria-current": isCurrent || null });
     setAttributes(this.#status, { class: `status ${tone}` });
-    setText(this.#status, photo.unsaved ? `${label}, not downloaded` : label);
+    setText(this.#status, photo.unsaved ? `${label}, unsaved` : label);
     if (photo.ready && this.#painted !== photo.outlines) {
       paint(this.#canvas, photo);
       this.#painted = photo.outlines;

@@ -13,7 +13,7 @@ function comparison(photo) {
   return [
     html("span", { class: "key own" }, photo.step.drawn ? "Corrected" : METHODS[photo.step.method]),
     html("span", { class: "key other" }, name),
-    `They overlap by ${percent(overlap(photo.outlines, other.outlines))}.`,
+    `${percent(overlap(photo.outlines, other.outlines))}\u00a0overlap`,
   ];
 }
 

@@ -24,7 +24,7 @@ function fill(photo) {
   $("report-name").textContent = shown(photo?.name ?? "");
   if (!photo) return;
   const { width, height } = photo.size;
-  const unit = Math.max(width / 180, height / 110); // about a millimetre of paper
+  const unit = Math.max(width / 180, height / 115); // about a millimetre of paper
   setAttributes($("report-figure"), { viewBox: `0 0 ${width} ${height}` });
   setAttributes($("report-shadow"), { d: pathOf(photo.outlines), "stroke-width": 0.8 * unit });
   setAttributes($("report-border"), { d: pathOf(photo.outlines), "stroke-width": 0.4 * unit });

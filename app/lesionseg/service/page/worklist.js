@@ -4,11 +4,7 @@ import { unused } from "./names.js";
 import { Photo } from "./photo.js";
 
 const AT_ONCE = 2;
-
-function rank(photo) {
-  if (photo.needsReview) return 0;
-  return { failed: 1, ready: 2, working: 3, waiting: 3 }[photo.state];
-}
+const RANKS = { failed: 1, ready: 2, working: 3, waiting: 3 };
 
 export class Worklist {
   photos = [];
@@ -16,14 +12,20 @@ export class Worklist {
   comparing = false;
   #running = 0;
   #listeners = [];
+  #underReview = null; // keeps its place while shown, so that the next photo is the next to review
 
   onChange(listener) { this.#listeners.push(listener); }
-  changed = () => this.#listeners.forEach((listener) => listener());
+
+  changed = () => {
+    if (this.#underReview !== this.current) this.#underReview = this.current?.needsReview ? this.current : null;
+    for (const listener of this.#listeners) listener();
+  };
 
   /** Those that need review first, the least sure on top; the rest as they were added. */
   get ordered() {
+    const rank = (photo) => (photo.needsReview || photo === this.#underReview ? 0 : RANKS[photo.state]);
     return this.photos.toSorted(
-      (a, b) => rank(a) - rank(b) || (a.needsReview ? a.result.confidence - b.result.confidence : 0),
+      (a, b) => rank(a) - rank(b) || (rank(a) ? 0 : a.found.unet.confidence - b.found.unet.confidence),
     );
   }
 
