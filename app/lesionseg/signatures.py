@@ -3,6 +3,7 @@
 import re
 
 HEAD_BYTES = 132
+RAW_FILE = "a camera's raw file"
 
 _PHOTOS = {
     "DICOM": rb".{128}DICM|[\x02\x08]\x00[\x00-\x18]\x00([A-Z]{2}|.\x00\x00\x00)",  # with and without a preamble
@@ -18,7 +19,7 @@ _PHOTOS = {
 }
 _OTHERS = {
     "a PDF document": rb"\s*%PDF",
-    "a camera's raw file": rb"II\*\x00.{4}CR|.{4}ftypcrx |FUJIFILMCCD|IIRO|IIU\x00",
+    RAW_FILE: rb"II\*\x00.{4}CR|.{4}ftypcrx |FUJIFILMCCD|IIRO|IIU\x00",
     "a video": rb".{4}(ftyp(?!avi[fs]|hei|hev|mif1|msf1)|moov|mdat)|RIFF.{4}AVI |\x1a\x45\xdf\xa3|\x00\x00\x01\xba|\x30\x26\xb2\x75",  # noqa: E501
     "a zip archive or an office document": rb"PK\x03\x04|\xd0\xcf\x11\xe0",
     "a JPEG XL picture": rb"\xff\x0a|\x00\x00\x00\x0cJXL ",

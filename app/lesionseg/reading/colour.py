@@ -13,10 +13,17 @@ from lesionseg.errors import LesionsegError
 _CACHED_PROFILE_BYTES = 1_000_000
 
 
+def scaled_to_eight_bits(values: Pixels, white: int) -> Pixels:
+    if values.dtype == np.uint8 and white == 255:
+        return values
+    native = values.astype(values.dtype.newbyteorder("="), copy=False)  # OpenCV ignores the byte order
+    return cv2.convertScaleAbs(native, alpha=255 / white)
+
+
 def eight_bit(image: Image.Image) -> Image.Image:
     """The picture as L, RGB, RGBA or CMYK: modes whose pixels can be averaged."""
     if image.mode.startswith("I;16"):
-        return Image.fromarray(cv2.convertScaleAbs(np.asarray(image, np.uint16), alpha=1 / 257))
+        return Image.fromarray(scaled_to_eight_bits(np.asarray(image), 65535))
     if image.mode in ("I", "F"):
         message = "The picture has 32-bit pixels, whose white level is unknown. Save it with 8 or 16 bits."
         raise LesionsegError("unsupported_pixels", message)
@@ -24,11 +31,20 @@ def eight_bit(image: Image.Image) -> Image.Image:
     return image if image.mode == mode else image.convert(mode)
 
 
+def _keeps_greys(transform: ImageCms.ImageCmsTransform) -> bool:
+    """A profile with damaged numbers still parses. A sound one takes a grey ramp to a grey ramp."""
+    ramp = Image.fromarray(np.array([[0, 128, 255]], np.uint8)).convert("RGB")
+    greys = np.asarray(transform.apply(ramp))[0]
+    black, middle, white = greys.mean(axis=1)
+    return bool(np.ptp(greys, axis=1).max() < 32 and black < 64 < middle < 208 < white)
+
+
 @lru_cache(8)
 def _transform(profile: bytes, mode: str) -> ImageCms.ImageCmsTransform | None:
     try:
         source = ImageCms.ImageCmsProfile(io.BytesIO(profile))
-        return ImageCms.buildTransform(source, ImageCms.createProfile("sRGB"), mode, "RGB")
+        transform = ImageCms.buildTransform(source, ImageCms.createProfile("sRGB"), mode, "RGB")
+        return transform if mode == "CMYK" or _keeps_greys(transform) else None
     except (OSError, ValueError, TypeError, ImageCms.PyCMSError):
         return None  # damaged, or meant for another mode: the pixels are taken as sRGB
 
@@ -39,7 +55,7 @@ def to_srgb(image: Image.Image, profile: bytes | None) -> tuple[Pixels, Mask | N
     grey = image.mode == "L"
     if image.mode not in ("RGB", "CMYK"):
         image = image.convert("RGB")
-    if profile and not grey:
+    if isinstance(profile, bytes) and not grey:
         build = _transform if len(profile) <= _CACHED_PROFILE_BYTES else _transform.__wrapped__
         if transform := build(profile, image.mode):
             image = transform.apply(image)

@@ -4,13 +4,15 @@ import io
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from PIL import ExifTags, Image, ImageSequence
+from PIL import ExifTags, Image, ImageSequence, PngImagePlugin
 
 from lesionseg.errors import LesionsegError
 from lesionseg.limits import check_size
-from lesionseg.signatures import describe_other, photo_format
+from lesionseg.reading import png
+from lesionseg.signatures import RAW_FILE, describe_other, photo_format
 
 Image.MAX_IMAGE_PIXELS = None  # check_size does this job, and refuses where Pillow would only warn
+PngImagePlugin.MAX_TEXT_CHUNK = 16_000_000  # editors leave histories that are longer than the default 1 MB
 
 _WHAT_TO_SEND = "Send one photo as JPEG, PNG, TIFF, BMP, WebP, AVIF, HEIC, JPEG 2000 or DICOM."
 _SIGNS_OF_A_CUT = (
@@ -21,7 +23,7 @@ _SIGNS_OF_A_CUT = (
     "not enough",
     "less than expected",
 )
-_TIFF_SUBFILE_TYPE, _TIFF_IS_THUMBNAIL = 254, 1
+_TIFF_IS_THUMBNAIL = 1  # a bit of NewSubfileType
 _UPRIGHT = {
     2: Image.Transpose.FLIP_LEFT_RIGHT,
     3: Image.Transpose.ROTATE_180,
@@ -33,14 +35,17 @@ _UPRIGHT = {
 }
 
 
+def _not_an_image(what: str | None) -> LesionsegError:
+    cause = f"The file is {what}, not an image that can be read." if what else "The file is not an image."
+    return LesionsegError("not_an_image", f"{cause} {_WHAT_TO_SEND}", 415)
+
+
 def format_of(data: bytes) -> str:
     if not data:
         raise LesionsegError("empty_file", f"The file is empty. {_WHAT_TO_SEND}", 400)
     if name := photo_format(data):
         return name
-    what = describe_other(data)
-    cause = f"The file is {what}, not an image that can be read." if what else "The file is not an image."
-    raise LesionsegError("not_an_image", f"{cause} {_WHAT_TO_SEND}", 415)
+    raise _not_an_image(describe_other(data))
 
 
 def cut_off(name: str) -> LesionsegError:
@@ -71,21 +76,28 @@ def decoding(name: str) -> Iterator[None]:
         raise LesionsegError("damaged_file", message) from None
 
 
+def _seek_tiff_photo(image: Image.Image) -> int:
+    """Go to the first page that is not a thumbnail, and count such pages."""
+    kinds = [page.getexif().get(ExifTags.Base.NewSubfileType, 0) for page in ImageSequence.Iterator(image)]
+    pages = [number for number, kind in enumerate(kinds) if not kind & _TIFF_IS_THUMBNAIL]
+    image.seek(pages[0] if pages else 0)
+    tags = image.getexif()
+    if ExifTags.Base.DNGVersion in tags or (not pages and ExifTags.Base.SubIFDs in tags):
+        raise _not_an_image(RAW_FILE)  # a TIFF of which only the preview could be decoded
+    return len(pages)
+
+
 def open_picture(data: bytes, name: str, max_pixels: int) -> Image.Image:
-    """Read the header alone, and refuse what is too large, too small or more than one picture."""
+    """Decode nothing yet, and refuse what is too large, too small or more than one picture."""
     if name == "HEIF":
         import pillow_heif
 
         pillow_heif.register_heif_opener(thumbnails=False, depth_images=False, aux_images=False)
-    image = Image.open(io.BytesIO(data), formats=[name])
-    check_size(*image.size, max_pixels)
-    frames = 1 if name == "JPEG" else getattr(image, "n_frames", 1)  # an MPO's further pictures are previews
-    if frames > 1 and name == "TIFF":
-        kinds = [page.getexif().get(_TIFF_SUBFILE_TYPE, 0) for page in ImageSequence.Iterator(image)]
-        frames = 1 + sum(not kind & _TIFF_IS_THUMBNAIL for kind in kinds[1:])
-        image.seek(0)
-    if frames > 1:
+    image = Image.open(io.BytesIO(png.checked(data) if name == "PNG" else data), formats=[name])
+    frames = _seek_tiff_photo(image) if name == "TIFF" else getattr(image, "n_frames", 1)
+    if frames > 1 and name != "JPEG":  # an MPO's further pictures are previews
         raise several_pictures(frames)
+    check_size(*image.size, max_pixels)
     return image
 
 

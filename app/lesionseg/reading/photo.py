@@ -7,13 +7,14 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeAlias
 
-import cv2
 import numpy as np
 from PIL import Image
 
 from lesionseg.arrays import Mask, Pixels, Size, Spacing
 from lesionseg.errors import LesionsegError
 from lesionseg.limits import MAX_PIXELS, check_size
+from lesionseg.reading.colour import scaled_to_eight_bits
+from lesionseg.reading.loading import loaded
 from lesionseg.reading.opening import decoding, format_of, open_picture, upright_turn
 from lesionseg.reading.reducing import Decoded, SizeRule, from_image, from_jpeg
 
@@ -58,8 +59,8 @@ def _decode_file(data: bytes, name: str, max_pixels: int, rule: SizeRule) -> Dec
         image = open_picture(data, name, max_pixels)
         if name == "JPEG":
             return from_jpeg(image, data, rule, image.info.get("icc_profile"), upright_turn(image))
-        image.load()  # which turns a TIFF upright, so it comes before the size and the orientation are read
-        return from_image(image, rule, image.info.get("icc_profile"), upright_turn(image))
+        picture = loaded(image, data)  # it turns a TIFF upright, so the orientation is read afterwards
+        return from_image(picture, rule, image.info.get("icc_profile"), upright_turn(image))
 
 
 def _image_of(array: Pixels, max_pixels: int) -> Image.Image:
@@ -73,7 +74,7 @@ def _image_of(array: Pixels, max_pixels: int) -> Image.Image:
         )
     check_size(array.shape[1], array.shape[0], max_pixels)
     if array.dtype != np.uint8:
-        array = cv2.convertScaleAbs(array.astype(np.float32), alpha=255 if in_unit_range else 1 / 257)
+        array = scaled_to_eight_bits(array.astype(np.float32), 1 if in_unit_range else 65535)
     return Image.fromarray(array.squeeze())
 
 

@@ -15,6 +15,7 @@ from lesionseg.reading.colour import eight_bit, to_srgb
 SizeRule: TypeAlias = Callable[[Size], Size]  # from a picture's size to the size wanted; alike for both axes
 
 _LOST_DATA = ("premature end", "bad huffman code", "instead of rst")
+_SCAN_MARKER, _END_MARKER, _FILL_GREY = b"\xff\xda", b"\xff\xd9", 128
 _SWAP_AXES = (
     Image.Transpose.TRANSPOSE,
     Image.Transpose.TRANSVERSE,
@@ -41,12 +42,11 @@ def reduced_jpeg(image: Image.Image, data: bytes, wanted: Size) -> tuple[Image.I
     goes first; Pillow takes CMYK, and the harmless oddities that simplejpeg is too strict for.
     """
     width, height = image.size
-    factor = max(f for f in (1, 2, 4, 8) if f <= _factor(image.size, wanted))
+    scales = (1, 2, 4, 8) if getattr(image, "quantization", None) else (1,)  # lossless JPEG has only one
+    factor = max(f for f in scales if f <= _factor(image.size, wanted))
     try:
         space = {"RGB": "RGB", "L": "GRAY", "CMYK": "CMYK"}[image.mode]
-        pixels = simplejpeg.decode_jpeg(
-            data, space, min_width=-(-width // factor), min_height=-(-height // factor)
-        )
+        pixels = simplejpeg.decode_jpeg(data, space, min_width=-(-width // factor), min_height=-(-height // factor))
         if image.mode != "CMYK":
             return Image.fromarray(pixels[..., 0] if space == "GRAY" else pixels), factor
     except ValueError as error:
@@ -54,6 +54,10 @@ def reduced_jpeg(image: Image.Image, data: bytes, wanted: Size) -> tuple[Image.I
             raise
     image.draft(None, (width // factor, height // factor))
     image.load()
+    # simplejpeg stops at the first oddity, so it may not have reached a cut.
+    unclosed = data.rfind(_END_MARKER) < data.find(_SCAN_MARKER)
+    if unclosed or (np.asarray(image.crop((0, image.height - 1, *image.size))) == _FILL_GREY).all():
+        raise EOFError("truncated")
     return image, round(width / image.width)
 
 
@@ -93,8 +97,10 @@ def finished(
 def from_image(
     image: Image.Image, rule: SizeRule, profile: bytes | None, turn: Image.Transpose | None = None
 ) -> Decoded:
+    if turn is not None:  # before reducing, so that every orientation gives the very same pixels
+        image = image.transpose(turn)
     wanted = rule(image.size)
-    return finished(*reduced(image, wanted), image.size, wanted, profile, turn)
+    return finished(*reduced(image, wanted), image.size, wanted, profile, None)
 
 
 def from_jpeg(

@@ -1,0 +1,146 @@
+import numpy as np
+import pytest
+from PIL import Image
+from pydicom import uid
+from pydicom.encaps import get_frame
+
+import lesionseg
+from lesionseg.reading import read_photo
+from tests.dicom.files import CLOSE, EXACT, GREYS, changed, kind, parsed, through, with_frame
+from tests.reading.forms import (
+    GREY,
+    MASK,
+    METHODS,
+    PIXELS,
+    SIZE,
+    SPACES,
+    clean_mask,
+    difference,
+    form,
+    in_space,
+    oriented,
+    profile,
+    refusal,
+    saved,
+)
+from tests.support import jaccard
+
+
+def frame_of(name):
+    return get_frame(parsed(kind(name)).PixelData, 0, number_of_frames=1)
+
+
+@pytest.mark.parametrize("name", EXACT)
+def test_a_lossless_file_gives_the_very_same_pixels(name):
+    assert np.array_equal(read_photo(kind(name)).larger(), PIXELS)
+
+
+@pytest.mark.parametrize("name", CLOSE)
+def test_a_lossy_file_has_the_right_colours(name):
+    assert read_photo(kind(name)).size == SIZE
+    assert difference(kind(name)) < 2
+
+
+@pytest.mark.parametrize("name", GREYS)
+def test_a_grey_file_has_the_right_greys(name):
+    assert difference(kind(name), GREY) < 1
+
+
+def test_uncompressed_subsampled_ybr_has_the_right_colours():
+    pairs = np.asarray(Image.fromarray(PIXELS[:, :-1]).convert("YCbCr")).reshape(-1, 6)
+    data = changed(
+        kind("rgb"),
+        Columns=SIZE[0] - 1,
+        PhotometricInterpretation="YBR_FULL_422",
+        PixelData=pairs[:, [0, 3, 1, 2]].tobytes(),
+    )
+    assert difference(data, PIXELS[:, :-1]) < 2
+
+
+@pytest.mark.parametrize("name", ["siim", "anonymised"])
+def test_a_jpeg_frame_is_decoded_just_as_the_jpeg_is(name):
+    assert difference(kind(name), form("jpeg")) == 0
+
+
+def test_a_lossless_jpeg_frame_can_be_read_on_its_own():
+    assert difference(frame_of("lossless jpeg")) == 0
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_the_border_is_that_of_the_png(method):
+    assert jaccard(lesionseg.segment(kind("siim"), method).mask, clean_mask(method)) >= 0.9
+
+
+def test_the_icc_profile_is_applied():
+    space = SPACES["Adobe RGB"]
+    data = changed(kind("rgb"), ICCProfile=profile(*space), PixelData=in_space(PIXELS, *space).tobytes())
+    assert difference(data) < 0.6
+
+
+def test_exif_inside_a_frame_does_not_turn_the_picture():
+    assert difference(through("img2dcm -ka", saved(PIXELS, "JPEG", exif=oriented(6)))) < 2
+
+
+def test_unequal_spacing_gives_millimetres_along_each_axis():
+    data, bar = changed(kind("siim"), PixelSpacing="0.01\\0.04"), np.zeros_like(MASK)
+    bar[100:110, 100:400] = 255
+    measurements = lesionseg.measure(data, bar).measurements
+    assert measurements.area_mm2 == pytest.approx(3000 * 0.01 * 0.04, rel=0.01)
+    assert measurements.max_diameter_mm == pytest.approx(300 * 0.04, rel=0.01)
+    assert lesionseg.measure(data, bar, mm_per_pixel=0.1).measurements.area_mm2 == pytest.approx(30, rel=0.01)
+
+
+@pytest.mark.parametrize("spacing", [None, "", "0\\0", "-1\\1", "nan\\1", "0.1", "0,1\\0,1"])
+def test_unusable_spacing_gives_no_millimetres(spacing):
+    data = changed(kind("siim"), PixelSpacing=spacing, ImagerPixelSpacing="0.004\\0.004")
+    assert read_photo(data).spacing is None
+
+
+@pytest.mark.parametrize(
+    ("attributes", "code", "word"),
+    [
+        ({"SOPClassUID": uid.CTImageStorage, "Modality": "CT"}, "not_a_photograph", "CT"),
+        ({"SOPClassUID": uid.MRImageStorage, "Modality": None}, "not_a_photograph", "MR"),
+        ({"Modality": '"MR"'}, "not_a_photograph", "MR"),
+        ({"SOPClassUID": uid.EncapsulatedPDFStorage, "PixelData": None}, "not_a_photograph", "PDF"),
+        ({"SOPClassUID": "1.2.3.4"}, "not_a_photograph", "unknown class"),
+        ({"NumberOfFrames": "3"}, "multiple_frames", "3 pages or frames"),
+        ({"PixelData": None}, "truncated_file", "no pixel data"),
+        ({"Rows": 500}, "truncated_file", "cut off"),
+        ({"Rows": 60_000, "Columns": 60_000}, "too_many_pixels", "limit"),
+        ({"PhotometricInterpretation": "YBR_PARTIAL_422"}, "unsupported_pixels", "RGB"),
+        ({"PixelRepresentation": 1}, "unsupported_pixels", "unsigned"),
+    ],
+)
+def test_what_is_not_one_photograph_is_refused(attributes, code, word):
+    error = refusal(read_photo, changed(kind("rgb"), **attributes))
+    assert error.code == code and word in error.message
+
+
+def test_other_compressions_are_refused():
+    for data in (
+        through("dcmconv +td", kind("rgb")),
+        through("dcmcjpeg +e1", kind("16-bit")),
+        with_frame(kind("rgb"), uid.MPEG4HP41, bytes(99), "RGB"),
+    ):
+        assert refusal(read_photo, data).code == "unsupported_encoding"
+
+
+@pytest.mark.parametrize("name", ["siim", "rgb"])
+def test_a_picture_of_another_size_than_stated_is_refused(name):
+    assert refusal(read_photo, changed(kind(name), Columns=400)).code == "damaged_file"
+
+
+@pytest.mark.parametrize("name", ["rgb", "siim", "lossless jpeg", "jpeg-ls", "rle", "jpeg 2000"])
+def test_a_cut_off_file_is_refused(name):
+    for share in (0.1, 0.6, 0.99):
+        assert refusal(read_photo, kind(name)[: int(len(kind(name)) * share)]).code == "truncated_file"
+
+
+@pytest.mark.parametrize("name", ["siim", "lossless jpeg", "ybr lossless jpeg", "jpeg-ls", "rle", "jpeg 2000"])
+@pytest.mark.parametrize("ending", [b"", b"\xff\xd9"])
+def test_a_whole_file_with_a_cut_off_frame_is_refused(name, ending):
+    source, frame = parsed(kind(name)), frame_of(name)
+    syntax, model = source.file_meta.TransferSyntaxUID, source.PhotometricInterpretation
+    data = with_frame(kind("rgb"), syntax, frame[: len(frame) // 2] + ending, model)
+    assert refusal(read_photo, data).code in ("truncated_file", "damaged_file")
