@@ -12,7 +12,7 @@ from lesionseg.analysis.warnings import NEED_REVIEW, warnings_for
 from lesionseg.methods.cards import Card
 from lesionseg.methods.lesion_map import LesionMap
 from lesionseg.methods.models import Model
-from lesionseg.methods.postprocessing import Region, select_region
+from lesionseg.methods.postprocessing import Region, select_region, threshold_for
 from lesionseg.options import Options, Scale
 from lesionseg.reading import Photo
 from lesionseg.results import ImageSize, Measured, ModelIdentity, Result
@@ -29,6 +29,7 @@ class Analysis:
 
 
 def cut(photo: Photo, lesion_map: LesionMap, card: Card, threshold: float) -> tuple[Region, Border]:
+    threshold = threshold_for(lesion_map.values, photo.pixels, threshold, card.postprocessing)
     region = select_region(lesion_map.values, threshold, card.postprocessing, photo.visible)
     region = replace(region, rivals=region.rivals + lesion_map.rivals)
     return region, Border.of_rings(rings_of_map(region.values, threshold, photo.size), photo.size)

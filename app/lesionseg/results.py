@@ -74,7 +74,7 @@ class Result(Measured):
 
     method: Method
     model: ModelIdentity
-    threshold: float = Field(description="The level at which the lesion map was cut.")
+    threshold: float = Field(description="The level at which the lesion map was cut; a U-Net cuts faint lesions lower.")
     confidence: float = Field(description="The Jaccard index to expect against an expert's border.", ge=0, le=1)
     needs_review: bool
     warnings: list[Caution]

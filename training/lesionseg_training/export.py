@@ -21,17 +21,6 @@ from lesionseg_training.recipes import Recipe
 OPSET = 18
 MAX_FLOAT_ERROR = 1e-3  # in probability, at any pixel
 MAX_INT8_ERROR = 0.02  # in probability, on average
-CHECKED_PHOTOS = 8
-# Weights take 7 bits: with all 8, the products overflow on CPUs that lack VNNI.
-_SAFE_INT8 = {"per_channel": True, "reduce_range": True, "weight_type": quantization.QuantType.QInt8}
-
-
-class _Samples(quantization.CalibrationDataReader):
-    def __init__(self, inputs: Sequence[Floats]) -> None:
-        self._feeds = iter({"photo": photo[None]} for photo in inputs)
-
-    def get_next(self) -> dict[str, Floats] | None:
-        return next(self._feeds, None)
 
 
 def to_onnx(network: keras.Model) -> onnx.ModelProto:
@@ -42,45 +31,35 @@ def to_onnx(network: keras.Model) -> onnx.ModelProto:
     return model
 
 
-def quantised(model: onnx.ModelProto, recipe: Recipe, samples: Sequence[Floats]) -> bytes:
-    """A transformer's activations vary too much for fixed ranges, so only convolutional networks get those."""
+def quantised(model: onnx.ModelProto) -> bytes:
+    """Dense layers as int8. Convolutions stay float: MobileNet's lesion maps do not survive static quantisation."""
     with tempfile.TemporaryDirectory() as folder:
         source, target = Path(folder, "float.onnx"), Path(folder, "int8.onnx")
         onnx.save(model, source)
-        if recipe.int8 == "dynamic":
-            types = {"DefaultTensorType": onnx.TensorProto.FLOAT}
-            quantization.quantize_dynamic(source, target, ["MatMul"], extra_options=types, **_SAFE_INT8)
-        else:
-            quantization.quant_pre_process(source, source, skip_symbolic_shape=True)
-            nodes = onnx.load(source).graph.node
-            first = next(index for index, node in enumerate(nodes) if node.op_type == "Conv")
-            last = max(index for index, node in enumerate(nodes) if node.op_type == "Conv")
-            in_float = [node.name for node in (*nodes[:first], *nodes[last:]) if node.op_type != "Transpose"]
-            quantization.quantize_static(
-                source,
-                target,
-                _Samples(samples),
-                activation_type=quantization.QuantType.QUInt8,
-                nodes_to_exclude=in_float,
-                **_SAFE_INT8,
-            )
+        quantization.quantize_dynamic(
+            source,
+            target,
+            ["MatMul"],
+            per_channel=True,
+            reduce_range=True,  # with all 8 bits, the products overflow on CPUs that lack VNNI
+            extra_options={"DefaultTensorType": onnx.TensorProto.FLOAT},
+        )
         return target.read_bytes()
 
 
 def exported(network: keras.Model, recipe: Recipe, samples: Sequence[Floats]) -> tuple[bytes, dict[str, float]]:
-    """The file to serve, and how far its lesion maps are from Keras's on the first few samples."""
-    checked = samples[:CHECKED_PHOTOS]
-    expected = expit([network(photo[None], training=False).numpy()[0, :, :, 0] for photo in checked])
+    """The file to serve, and how far its lesion maps are from Keras's on the samples."""
+    expected = expit([network(photo[None], training=False).numpy()[0, :, :, 0] for photo in samples])
 
     def errors(file: bytes) -> Floats:
         served = UNet(file, recipe.framing, threads=1)
-        return np.asarray(np.abs(expit([served.logits(photo) for photo in checked]) - expected))
+        return np.asarray(np.abs(expit([served.logits(photo) for photo in samples]) - expected))
 
     model = to_onnx(network)
     file = model.SerializeToString()
     found = {"float_max_error": float(errors(file).max())}
     if recipe.int8:
-        file = quantised(model, recipe, samples)
+        file = quantised(model)
         found["int8_mean_error"] = float(errors(file).mean())
     if not (found["float_max_error"] <= MAX_FLOAT_ERROR and found.get("int8_mean_error", 0) <= MAX_INT8_ERROR):
         raise LesionsegError("bad_export", f"The ONNX network does not agree with Keras: {found}.")

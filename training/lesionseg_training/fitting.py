@@ -23,6 +23,7 @@ from lesionseg_training.recipes import Recipe
 CHECKPOINT_EVERY_S = 90
 CURVE_POINTS = 8
 WARM_UP_SHARE = 0.04
+SETTLING_RATE = 0.25  # of the recipe's learning rate
 
 
 class LayerwiseAdam(keras.optimizers.Adam):
@@ -49,17 +50,27 @@ class LayerwiseAdam(keras.optimizers.Adam):
         )
 
 
+def _cycle(peak: float, steps: int) -> Any:
+    warm_up = max(1, round(WARM_UP_SHARE * steps))
+    return keras.optimizers.schedules.CosineDecay(
+        0.0, max(1, steps - warm_up), 0.01, warmup_target=peak, warmup_steps=warm_up
+    )
+
+
+class _Cycles(keras.optimizers.schedules.LearningRateSchedule):
+    def __init__(self, first: Any, change_at: int, second: Any) -> None:
+        self.first, self.change_at, self.second = first, change_at, second
+
+    def __call__(self, step: Tensor) -> Tensor:
+        return tf.where(step < self.change_at, self.first(step), self.second(step - self.change_at))
+
+
 def _learning_rate(recipe: Recipe) -> Any:
     if recipe.network == "paper":
         return recipe.learning_rate
-    warm_up = max(1, round(WARM_UP_SHARE * recipe.steps))
-    return keras.optimizers.schedules.CosineDecay(
-        0.0,
-        max(1, recipe.steps - warm_up),
-        alpha=0.01,
-        warmup_target=recipe.learning_rate,
-        warmup_steps=warm_up,
-    )
+    main = recipe.steps - recipe.settling_steps
+    settling = _cycle(SETTLING_RATE * recipe.learning_rate, recipe.settling_steps)
+    return _Cycles(_cycle(recipe.learning_rate, main), main, settling)
 
 
 def _loss(recipe: Recipe, logits: Tensor, targets: Tensor) -> Tensor:

@@ -20,13 +20,15 @@ class Recipe(BaseModel):
     network: Literal["dinov2", "mobilenet", "paper"]
     framing: Framing = Framing(width=256, height=192, channels=("rgb", *PAPER_CHANNELS))
     steps: int = Field(gt=0)
+    settling_steps: int = Field(default=0, ge=0)  # the last of `steps`: a second, lower cycle on almost plain photos
     batch: int = 8
     learning_rate: float = 1e-3
     pretrained: bool = True
     bfloat16: bool = False  # where the CPU has it; it helps dense layers and slows depthwise ones
     seed: int = Field(default=0, ge=0)
-    int8: Literal["dynamic", "static"] | None = None
-    postprocessing: Postprocessing = Postprocessing()
+    int8: bool = False  # for the dense layers
+    postprocessing: Postprocessing = Postprocessing(faint_boost=0.8)
+    turned_too: bool = False
     tunes_threshold: bool = True
 
     def but(self, **changes: object) -> "Recipe":
@@ -37,6 +39,7 @@ class Recipe(BaseModel):
         return self.but(
             description=f"{self.description}, fine-tuned",
             steps=min(max(FINE_TUNING_EPOCHS * photos // self.batch, least), most),
+            settling_steps=0,
             learning_rate=self.learning_rate * FINE_TUNING_RATE,
         )
 
@@ -60,7 +63,13 @@ _SMALL = Recipe(description="A small U-Net with a MobileNetV4 encoder", network=
 
 RECIPES = {
     "default": Recipe(
-        description="A U-Net with a DINOv2-small encoder", network="dinov2", steps=3600, bfloat16=True, int8="dynamic"
+        description="A U-Net with a DINOv2-small encoder",
+        network="dinov2",
+        steps=4240,
+        settling_steps=640,
+        turned_too=True,
+        bfloat16=True,
+        int8=True,
     ),
     "fast": _SMALL.but(steps=8000),
     "ablation-with": _SMALL,

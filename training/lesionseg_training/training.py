@@ -18,7 +18,7 @@ from lesionseg_training.recipes import Recipe
 from lesionseg_training.runs import claim_run
 from lesionseg_training.weights import save_weights
 
-CALIBRATION_PHOTOS = 64  # for the ranges of static quantisation
+CHECKED_PHOTOS = 8
 
 
 @dataclass(frozen=True)
@@ -48,14 +48,15 @@ def train(
     weights, progress = fit(recipe, training, watched, run, start_from)
     network = networks.build(recipe)  # in float32: a bfloat16 graph is not valid ONNX
     network.set_weights(weights)
-    samples = [recipe.framing.input_for(example.pixels) for example in training[:CALIBRATION_PHOTOS]]
+    samples = [recipe.framing.input_for(example.pixels) for example in training[:CHECKED_PHOTOS]]
     file, errors = exported(network, recipe, samples)
     card = Card(
         method="unet",
         description=recipe.description,
         input=recipe.framing,
+        turned_too=recipe.turned_too,
         sha256=hashlib.sha256(file).hexdigest(),
         postprocessing=recipe.postprocessing,
         training=plan | {"cpu_minutes": round(progress.cpu_seconds / 60, 1), "onnx_against_keras": errors},
     )
-    return Trained(Model(run.name, card, UNet(file, recipe.framing, threads=1)), file, weights)
+    return Trained(Model(run.name, card, UNet(file, recipe.framing, 1, recipe.turned_too)), file, weights)

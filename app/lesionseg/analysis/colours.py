@@ -7,7 +7,8 @@ import numpy as np
 
 from lesionseg.analysis.border import Border
 from lesionseg.analysis.rings import following, signed_area
-from lesionseg.arrays import Floats, Mask, Pixels, Ring
+from lesionseg.arrays import Floats, Mask, Ring
+from lesionseg.methods.channels import lab_of
 from lesionseg.reading import Photo
 
 SECTORS = 8
@@ -28,10 +29,6 @@ class Colours:
     deviation: Floats
     skin: Floats | None
     sharpness: list[float | None]
-
-
-def lab_of(pixels: Pixels) -> Floats:
-    return cv2.cvtColor(np.multiply(pixels, np.float32(1 / 255)), cv2.COLOR_RGB2Lab)
 
 
 def _statistics(lab: Floats, where: Mask) -> tuple[Floats, Floats]:

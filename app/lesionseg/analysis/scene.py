@@ -12,7 +12,9 @@ REDNESS_LIMITS = (3, 66)  # of Cr's 90th percentile: skin is never without red, 
 MIN_BRIGHTNESS = 60
 MIN_LIT_SHARE = 0.4
 MAX_FLAT_SHARE = 0.4  # drawings and screens have areas of exactly one colour
-MAX_CLUTTER = 0.39
+MAX_CLUTTER = 0.36
+MAX_WARM_CLUTTER = 0.5  # where nearly all is in the colours of skin and pigment, as around a large mottled lesion
+WARM_SHARE = 0.85
 EDGE_CONTRAST = 0.15
 MIN_SHARPNESS = 0.7  # which a Gaussian blur of about 0.4% of the width brings a typical photo down to
 _ROUNDING_VARIANCE = 0.08
@@ -38,7 +40,8 @@ def looks_like_skin(pixels: Pixels) -> bool:
     level = _quantile(luma[rim], 0.5)
     unevenness = _quantile(np.abs(luma[rim] - np.float32(level)), 0.5) / level
     clutter = (contrast[lit] > EDGE_CONTRAST).mean() + unevenness + _quantile(contrast[rim], 0.5)
-    return bool(clutter <= MAX_CLUTTER and (contrast[rim] == 0).mean() <= MAX_FLAT_SHARE)
+    limit = MAX_WARM_CLUTTER if (redness[lit] > 128).mean() >= WARM_SHARE else MAX_CLUTTER
+    return bool(clutter <= limit and (contrast[rim] == 0).mean() <= MAX_FLAT_SHARE)
 
 
 def is_blurred(pixels: Pixels) -> bool:

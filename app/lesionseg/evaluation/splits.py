@@ -1,7 +1,7 @@
 """Which photos are trained on and which decide choices."""
 
 import hashlib
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import cast, get_args
 
@@ -17,6 +17,7 @@ REPEATED_PICTURES = frozenset({"ISIC_0012127", "ISIC_0012175", "ISIC_0012221", "
 class Splits:
     training: list[Pair]
     development: list[Pair]
+    validation: list[Pair] = field(default_factory=list)  # the part of `development` that is a separate collection
 
 
 def without_repeats(pairs: list[Pair]) -> list[Pair]:
@@ -32,7 +33,7 @@ def split(data: Path, masks: Path | None = None) -> Splits:
     pairs.sort(key=lambda pair: hashlib.sha256(pair.name.encode()).digest())
     count = max(1, round(SET_ASIDE_SHARE * len(pairs)))
     validation = without_repeats(isic_split(data, "validation") or []) if official else []
-    return Splits(training=pairs[count:], development=pairs[:count] + validation)
+    return Splits(training=pairs[count:], development=pairs[:count] + validation, validation=validation)
 
 
 def chosen_pairs(data: Path, masks: Path | None, name: str | None, default: Split) -> tuple[str, list[Pair]]:

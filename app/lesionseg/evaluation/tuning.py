@@ -16,11 +16,12 @@ from lesionseg.pipeline import analyse, cut
 from lesionseg.reading import Photo
 
 THRESHOLDS = (0.02, 0.05, *(round(0.05 * step, 2) for step in range(2, 19)), 0.95, 0.98)
-AS_GOOD_JACCARD = 0.001  # among thresholds this near the best, the tightest wins: it travels better
-PHOTOS_TO_REFIT = 200  # with fewer, only the confidence's level is fitted, and not its weights
+AS_GOOD_JACCARD = 0.002
+PHOTOS_FOR_REVIEW_LIMIT, PHOTOS_FOR_WEIGHTS = 100, 200  # with fewer, only the confidence's level is fitted
 RIDGE = 0.002
-FAILURES_TO_FLAG = 0.85
-MOST_TO_FLAG: dict[Method, float] = {"unet": 0.2, "clustering": 0.3}
+NETWORK_SIGNS = ("expected_overlap",)  # under cross-validation, more signs found failures no better
+FAILURES_TO_FLAG = 0.9
+MOST_TO_FLAG: dict[Method, float] = {"unet": 0.25, "clustering": 0.3}
 
 
 def remembering(model: Model) -> Model:
@@ -49,8 +50,11 @@ def jaccard_by_threshold(pairs: list[Pair], model: Model, threads: int) -> Float
 
 
 def best_threshold(pairs: list[Pair], model: Model, threads: int) -> float:
-    means = jaccard_by_threshold(pairs, model, threads).mean(axis=0)
-    return THRESHOLDS[int(np.flatnonzero(means >= means.max() - AS_GOOD_JACCARD)[-1])]
+    """Of those about as good as the best on average: the one with fewest failures, then the tightest."""
+    jaccard = jaccard_by_threshold(pairs, model, threads)
+    means, failures = jaccard.mean(axis=0), (jaccard < FAILURE_JACCARD).sum(axis=0)
+    good = np.flatnonzero(means >= means.max() - AS_GOOD_JACCARD)
+    return THRESHOLDS[int(good[failures[good] == failures[good].min()][-1])]
 
 
 def _logistic_fit(inputs: Floats, offset: Floats, jaccard: Floats) -> tuple[Floats, Floats]:
@@ -65,23 +69,27 @@ def _logistic_fit(inputs: Floats, offset: Floats, jaccard: Floats) -> tuple[Floa
     return weights, expected
 
 
-def calibration_of(signs: list[dict[str, float]], jaccard: Floats, card: Card) -> Calibration:
-    old = card.confidence
-    if len(signs) < PHOTOS_TO_REFIT and old.weights:
-        offset = np.array([sum(weight * photo[name] for name, weight in old.weights.items()) for photo in signs])
-        intercept = _logistic_fit(np.empty((len(signs), 0)), offset, jaccard)[0][0]
-        return old.model_copy(update={"intercept": round(float(intercept), 4)})
-    names = list(signs[0])
+def _weights(signs: list[dict[str, float]], jaccard: Floats, method: Method) -> dict[str, float]:
+    names = list(signs[0] if method == "clustering" else NETWORK_SIGNS)
     inputs = np.array([[photo[name] for name in names] for photo in signs])
-    mean, deviation = inputs.mean(axis=0), inputs.std(axis=0) + 1e-3
-    fitted, expected = _logistic_fit((inputs - mean) / deviation, np.zeros(len(inputs)), jaccard)
-    weights, failures = fitted[1:] / deviation, expected[jaccard < FAILURE_JACCARD]
-    catching = np.quantile(failures, FAILURES_TO_FLAG) if len(failures) else 0
-    review_below = max(FAILURE_JACCARD, min(catching, np.quantile(expected, MOST_TO_FLAG[card.method])))
+    deviation = inputs.std(axis=0) + 1e-3
+    fitted = _logistic_fit((inputs - inputs.mean(axis=0)) / deviation, np.zeros(len(inputs)), jaccard)[0]
+    return dict(zip(names, (fitted[1:] / deviation).round(4).tolist(), strict=True))
+
+
+def calibration_of(signs: list[dict[str, float]], jaccard: Floats, card: Card) -> Calibration:
+    weights, review_below = card.confidence.weights, card.confidence.review_below
+    refits_review = len(signs) >= PHOTOS_FOR_REVIEW_LIMIT or not weights
+    if len(signs) >= PHOTOS_FOR_WEIGHTS or not weights:
+        weights = _weights(signs, jaccard, card.method)
+    offset = np.array([sum(weight * photo[name] for name, weight in weights.items()) for photo in signs])
+    (level,), expected = _logistic_fit(np.empty((len(signs), 0)), offset - offset.mean(), jaccard)
+    if refits_review:
+        failures = expected[jaccard < FAILURE_JACCARD]
+        catching = np.quantile(failures, FAILURES_TO_FLAG) if len(failures) else 0
+        review_below = max(FAILURE_JACCARD, float(min(catching, np.quantile(expected, MOST_TO_FLAG[card.method]))))
     return Calibration(
-        intercept=round(float(fitted[0] - weights @ mean), 4),
-        weights=dict(zip(names, weights.round(4).tolist(), strict=True)),
-        review_below=round(float(review_below), 3),
+        intercept=round(float(level - offset.mean()), 4), weights=weights, review_below=round(review_below, 3)
     )
 
 

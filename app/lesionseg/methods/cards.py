@@ -19,6 +19,7 @@ class _Part(BaseModel):
 class Postprocessing(_Part):
     fill_holes: bool = True
     single_region: bool = True
+    faint_boost: float = Field(default=0, ge=0)  # added to the logits of a faint lesion
 
 
 class Calibration(_Part):
@@ -34,6 +35,7 @@ class Card(_Part):
     method: Method
     description: str = ""
     input: Framing | None = None  # for unet
+    turned_too: bool = False  # for unet: also see the photo turned by 180 degrees, and average
     sha256: str | None = None  # of model.onnx, for unet
     algorithm: Literal["refined", "paper"] | None = None  # for clustering
     threshold: float = Field(default=0.5, gt=0, lt=1)

@@ -1,4 +1,4 @@
-"""The channels that a network sees: raw RGB, and the five of the paper's section IV-A2."""
+"""Resizing, colour spaces, and the channels that a network sees: raw RGB, and the five of the paper's section IV-A2."""
 
 from collections.abc import Callable, Sequence
 from functools import cache
@@ -24,6 +24,10 @@ def resized(image: Pixels, size: tuple[int, int]) -> Pixels:
         return image
     shrinks = size[0] <= width and size[1] <= height
     return cv2.resize(image, size, interpolation=cv2.INTER_AREA if shrinks else cv2.INTER_LINEAR)
+
+
+def lab_of(pixels: Pixels) -> Floats:
+    return cv2.cvtColor(np.multiply(pixels, np.float32(1 / 255)), cv2.COLOR_RGB2Lab)
 
 
 def equalise_intensity(rgb: Floats, intensity: Floats) -> Floats:

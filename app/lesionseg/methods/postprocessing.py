@@ -6,10 +6,12 @@ import cv2
 import numpy as np
 from scipy.ndimage import binary_fill_holes
 
-from lesionseg.arrays import Floats, Mask
+from lesionseg.arrays import Floats, Mask, Pixels
 from lesionseg.methods.cards import Postprocessing
+from lesionseg.methods.channels import lab_of
 
 MIN_REGION_SHARE = 3e-4  # of the frame: a smaller speck is not taken for a lesion
+FAINT_DELTA_E, DISTINCT_DELTA_E = 15, 35
 RIVAL_SHARE = 0.1  # of the kept region's weight: a smaller rival is not worth a warning
 
 
@@ -18,6 +20,21 @@ class Region:
     values: Floats  # the lesion map, changed so that it is above the threshold exactly on `mask`
     mask: Mask
     rivals: int  # other sizeable regions, kept or not
+
+
+def threshold_for(values: Floats, pixels: Pixels, threshold: float, steps: Postprocessing) -> float:
+    """Experts draw wide of a faint lesion and close to a distinct one, so a faint one is cut lower."""
+    inside = (values > 0.5).view(np.uint8)
+    if not (steps.faint_boost and inside.any()):
+        return threshold
+    inside = cv2.resize(inside, pixels.shape[1::-1], interpolation=cv2.INTER_NEAREST)
+    near, far = (cv2.dilate(inside, np.ones((side, side), np.uint8)) for side in (5, 21))
+    around = (far - near) & cv2.inRange(pixels, (40, 0, 0), (255, 255, 255))  # not the dermatoscope's black rim
+    if not around.any():
+        return threshold
+    lesion, skin = lab_of(np.array([[cv2.mean(pixels, where)[:3] for where in (inside, around)]], np.float32))[0]
+    faintness = np.interp(np.linalg.norm(lesion - skin), (FAINT_DELTA_E, DISTINCT_DELTA_E), (1, 0))
+    return float(threshold / (threshold + (1 - threshold) * np.exp(steps.faint_boost * faintness)))
 
 
 def select_region(values: Floats, threshold: float, steps: Postprocessing, visible: Mask | None = None) -> Region:

@@ -1,5 +1,6 @@
 """A trained network, run with ONNX Runtime."""
 
+import cv2
 import numpy as np
 import onnxruntime
 
@@ -11,7 +12,7 @@ _ERRORS_ONLY = 3
 
 
 class UNet:
-    def __init__(self, network: bytes, framing: Framing, threads: int) -> None:
+    def __init__(self, network: bytes, framing: Framing, threads: int, turned_too: bool = False) -> None:
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = threads
         options.log_severity_level = _ERRORS_ONLY
@@ -22,11 +23,17 @@ class UNet:
         (photo,) = self._session.get_inputs()
         if tuple(photo.shape[1:]) != framing.shape:
             raise ValueError(f"it takes {photo.shape[1:]}, not the {framing.shape} that model.json states")
-        self._input_name, self._framing = photo.name, framing
+        self._input_name, self._framing, self._turned_too = photo.name, framing, turned_too
 
     def logits(self, inputs: Floats) -> Floats:
         return np.asarray(self._session.run(None, {self._input_name: inputs[None]})[0][0, :, :, 0])
 
+    def _probabilities(self, logits: Floats, pixels: Pixels) -> Floats:
+        return 0.5 + 0.5 * np.tanh(0.5 * self._framing.over_photo(logits, pixels.shape))  # logistic, with no overflow
+
     def __call__(self, pixels: Pixels) -> LesionMap:
-        logits = self._framing.over_photo(self.logits(self._framing.input_for(pixels)), pixels.shape)
-        return LesionMap(0.5 + 0.5 * np.tanh(0.5 * logits))  # the logistic function, without overflow
+        inputs = self._framing.input_for(pixels)
+        values = self._probabilities(self.logits(inputs), pixels)
+        if self._turned_too:
+            values = (values + self._probabilities(cv2.flip(self.logits(cv2.flip(inputs, -1)), -1), pixels)) / 2
+        return LesionMap(values)

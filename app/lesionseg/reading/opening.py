@@ -93,6 +93,8 @@ def open_picture(data: bytes, name: str, max_pixels: int) -> Image.Image:
         import pillow_heif
 
         pillow_heif.register_heif_opener(thumbnails=False, depth_images=False, aux_images=False)
+    if name == "JPEG":  # an interrupted copy leaves zeros, which Pillow would search one by one for a marker
+        data = data.rstrip(b"\0")
     image = Image.open(io.BytesIO(png.checked(data) if name == "PNG" else data), formats=[name])
     frames = _seek_tiff_photo(image) if name == "TIFF" else getattr(image, "n_frames", 1)
     if frames > 1 and name != "JPEG":  # an MPO's further pictures are previews

@@ -59,6 +59,8 @@ def train(arguments: Namespace) -> None:
         weights, parent = load_weights(folder), read_card(folder)
         recipe = Recipe.model_validate(parent.training["recipe"]).for_fine_tuning(len(splits.training))
         provenance["from"] = parent.sha256
+    if arguments.steps:
+        recipe = recipe.but(settling_steps=recipe.settling_steps * arguments.steps // recipe.steps)
     recipe = recipe.but(
         **{name: value for name in ("steps", "seed") if (value := getattr(arguments, name)) is not None}
     )
@@ -77,6 +79,8 @@ def train(arguments: Namespace) -> None:
         model = replace(model, card=model.card.model_copy(update={"confidence": parent.confidence}))
     threshold = best_threshold(splits.development, model, threads) if recipe.tunes_threshold else model.card.threshold
     model = calibrated(splits.development, model, threads, threshold)
+    if splits.validation:  # photos set aside from the training set flatter a model, so these set the level
+        model = calibrated(splits.validation, model, threads, threshold)
     scores = score_pairs(splits.development, model, Options(), threads)
     trained.write(arguments.out, model.card.model_copy(update={"scores": {"development": summarise(scores)}}))
     report.write_scores(run / "scores.csv", scores)

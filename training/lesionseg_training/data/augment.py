@@ -18,9 +18,11 @@ def _log_uniform(rng: Generator, low: float, high: float) -> float:
     return float(np.exp(rng.uniform(np.log(low), np.log(high))))
 
 
-def _warped(example: Example, size: tuple[int, int], centre: Floats, zoom: float, rng: Generator) -> Example:
+def _warped(
+    example: Example, size: tuple[int, int], centre: Floats, zoom: float, rng: Generator, turn_chance: float = 0.5
+) -> Example:
     """A flipped, turned and slightly stretched view of `size`, with `centre` in its middle."""
-    angle = rng.uniform(-np.pi, np.pi) if rng.random() < 0.5 else rng.normal(0, 0.1)
+    angle = rng.uniform(-np.pi, np.pi) if rng.random() < turn_chance else rng.normal(0, 0.1)
     stretch = _log_uniform(rng, 0.87, 1.15)
     turn = np.array([[np.cos(angle), -np.sin(angle)], [np.sin(angle), np.cos(angle)]])
     linear = turn * rng.choice([-1, 1], 2) * np.array([stretch, 1 / stretch]) * zoom
@@ -88,6 +90,17 @@ def _through_another_camera(pixels: Pixels, rng: Generator) -> Pixels:
         encoded = cv2.imencode(".jpg", pixels[..., ::-1], [cv2.IMWRITE_JPEG_QUALITY, int(rng.integers(45, 96))])[1]
         pixels = np.asarray(cv2.imdecode(encoded, cv2.IMREAD_COLOR_RGB))
     return pixels
+
+
+def gently_augmented(example: Example, rng: Generator) -> Example:
+    """Mostly as photos really come: their framing and colour hint at how an expert will draw."""
+    if rng.random() < 0.25:
+        return augmented(example, rng)
+    size = example.target.shape[::-1]
+    view = _warped(
+        example, size, np.array(size) * (0.5 + rng.normal(0, 0.02, 2)), _log_uniform(rng, 0.95, 1.15), rng, 0
+    )
+    return Example(_through_another_camera(view.pixels, rng), view.target)
 
 
 def augmented(example: Example, rng: Generator) -> Example:

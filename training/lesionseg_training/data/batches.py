@@ -8,7 +8,7 @@ import numpy as np
 
 from lesionseg.arrays import Floats
 from lesionseg.methods.framing import Framing
-from lesionseg_training.data.augment import augmented
+from lesionseg_training.data.augment import augmented, gently_augmented
 from lesionseg_training.data.examples import Example
 from lesionseg_training.recipes import Recipe
 
@@ -36,6 +36,7 @@ def batch(examples: list[Example], recipe: Recipe, step: int) -> tuple[Floats, F
     rng = np.random.default_rng([recipe.seed, 1, step])
     framing, as_in_paper = recipe.framing, recipe.network == "paper"
     count = len(examples) * (PAPER_VIEWS if as_in_paper else 1)
+    augment = augmented if step < recipe.steps - recipe.settling_steps else gently_augmented
     chosen = []
     for position in range(step * recipe.batch, (step + 1) * recipe.batch):
         epoch, place = divmod(position, count)
@@ -44,5 +45,5 @@ def batch(examples: list[Example], recipe: Recipe, step: int) -> tuple[Floats, F
         if as_in_paper:
             chosen.append(_flipped(example, view))
         else:
-            chosen.append(augmented(Example(framing.scaled(example.pixels), framing.scaled(example.target)), rng))
+            chosen.append(augment(Example(framing.scaled(example.pixels), framing.scaled(example.target)), rng))
     return stacked(chosen, framing)

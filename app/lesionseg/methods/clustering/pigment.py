@@ -18,6 +18,7 @@ FIELD_MARGIN_PX = 3
 RIM_START = 0.72  # of the way out to the field's edge
 SKIN_TOLERANCE = 0.06  # optical density above the fit at which a pixel stops counting as skin
 SKIN_START_PERCENTILE = 75.0  # of lightness: a large lesion may cover much of the rim
+SKIN_YELLOW_LIMIT = 0.65
 FLATNESS = 0.004  # the penalty that keeps the fitted light from bending to follow a large lesion
 BLACK_OFFSET = 30.0  # keeps the noise of dark pixels out of their logarithm
 INK_EXCESS = 0.1
@@ -73,11 +74,10 @@ def _skin_density(density: Floats, rim: Mask) -> Floats:
     inputs, observed = terms[grid][rim[grid]].astype(np.float64), density[grid][rim[grid]].astype(np.float64)
     if len(observed) < 10:
         return density
-    redder_than_blue = observed[:, 2] - observed[:, 0]
-    total = observed.sum(axis=1)
-    typical = np.argsort(total - np.minimum(redder_than_blue, 0) * 3)[
-        int(len(total) * (1 - SKIN_START_PERCENTILE / 100))
-    ]
+    red, green, blue = observed.T
+    # Blue and yellow stickers sort last, even where they are lighter than the skin.
+    darkness = red + green + blue + 3 * np.maximum(red - blue, 0) + 9 * (blue - green > SKIN_YELLOW_LIMIT)
+    typical = np.argsort(darkness)[int(len(red) * (1 - SKIN_START_PERCENTILE / 100))]
     residual = observed - observed[typical]
     penalty = np.diag([1e-9, FLATNESS, FLATNESS, FLATNESS]) * len(observed)
     for tolerance in (2 * SKIN_TOLERANCE, SKIN_TOLERANCE, SKIN_TOLERANCE):
