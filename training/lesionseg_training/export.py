@@ -52,7 +52,7 @@ def exported(network: keras.Model, recipe: Recipe, samples: Sequence[Floats]) ->
     expected = expit([network(photo[None], training=False).numpy()[0, :, :, 0] for photo in samples])
 
     def errors(file: bytes) -> Floats:
-        served = UNet(file, recipe.framing, threads=1)
+        served = UNet(file, recipe.framing, 1, recipe.views)
         return np.asarray(np.abs(expit([served.logits(photo) for photo in samples]) - expected))
 
     model = to_onnx(network)

@@ -4,7 +4,7 @@ from typing import Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from lesionseg.methods.cards import Postprocessing
+from lesionseg.methods.cards import Postprocessing, Views
 from lesionseg.methods.channels import PAPER_CHANNELS, Channel
 from lesionseg.methods.framing import Framing
 
@@ -27,8 +27,8 @@ class Recipe(BaseModel):
     bfloat16: bool = False  # where the CPU has it; it helps dense layers and slows depthwise ones
     seed: int = Field(default=0, ge=0)
     int8: bool = False  # for the dense layers
-    postprocessing: Postprocessing = Postprocessing(faint_boost=0.8)
-    turned_too: bool = False
+    postprocessing: Postprocessing = Postprocessing(min_peak=0.9, faint_boost=0.8)
+    views: Views = Views()
     tunes_threshold: bool = True
 
     def but(self, **changes: object) -> "Recipe":
@@ -67,7 +67,7 @@ RECIPES = {
         network="dinov2",
         steps=4240,
         settling_steps=640,
-        turned_too=True,
+        views=Views(softened=True, turned_too=True),
         bfloat16=True,
         int8=True,
     ),

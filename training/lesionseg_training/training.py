@@ -54,9 +54,9 @@ def train(
         method="unet",
         description=recipe.description,
         input=recipe.framing,
-        turned_too=recipe.turned_too,
+        views=recipe.views,
         sha256=hashlib.sha256(file).hexdigest(),
         postprocessing=recipe.postprocessing,
         training=plan | {"cpu_minutes": round(progress.cpu_seconds / 60, 1), "onnx_against_keras": errors},
     )
-    return Trained(Model(run.name, card, UNet(file, recipe.framing, 1, recipe.turned_too)), file, weights)
+    return Trained(Model(run.name, card, UNet(file, recipe.framing, 1, recipe.views)), file, weights)

@@ -20,8 +20,8 @@ AS_GOOD_JACCARD = 0.002
 PHOTOS_FOR_REVIEW_LIMIT, PHOTOS_FOR_WEIGHTS = 100, 200  # with fewer, only the confidence's level is fitted
 RIDGE = 0.002
 NETWORK_SIGNS = ("expected_overlap",)  # under cross-validation, more signs found failures no better
-FAILURES_TO_FLAG = 0.9
-MOST_TO_FLAG: dict[Method, float] = {"unet": 0.25, "clustering": 0.3}
+REVIEW_LIMITS = (FAILURE_JACCARD, 0.8)  # within these, the least confident share is flagged
+SHARE_TO_FLAG: dict[Method, float] = {"unet": 0.25, "clustering": 0.3}
 
 
 def remembering(model: Model) -> Model:
@@ -85,9 +85,7 @@ def calibration_of(signs: list[dict[str, float]], jaccard: Floats, card: Card) -
     offset = np.array([sum(weight * photo[name] for name, weight in weights.items()) for photo in signs])
     (level,), expected = _logistic_fit(np.empty((len(signs), 0)), offset - offset.mean(), jaccard)
     if refits_review:
-        failures = expected[jaccard < FAILURE_JACCARD]
-        catching = np.quantile(failures, FAILURES_TO_FLAG) if len(failures) else 0
-        review_below = max(FAILURE_JACCARD, float(min(catching, np.quantile(expected, MOST_TO_FLAG[card.method]))))
+        review_below = float(np.clip(np.quantile(expected, SHARE_TO_FLAG[card.method]), *REVIEW_LIMITS))
     return Calibration(
         intercept=round(float(level - offset.mean()), 4), weights=weights, review_below=round(review_below, 3)
     )

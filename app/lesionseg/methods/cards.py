@@ -16,9 +16,17 @@ class _Part(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
 
 
+class Views(_Part):
+    """How the network is shown a photo when it is served."""
+
+    softened: bool = False
+    turned_too: bool = False
+
+
 class Postprocessing(_Part):
     fill_holes: bool = True
     single_region: bool = True
+    min_peak: float = Field(default=0, ge=0, lt=1)  # a map that is nowhere this sure shows no lesion
     faint_boost: float = Field(default=0, ge=0)  # added to the logits of a faint lesion
 
 
@@ -35,7 +43,7 @@ class Card(_Part):
     method: Method
     description: str = ""
     input: Framing | None = None  # for unet
-    turned_too: bool = False  # for unet: also see the photo turned by 180 degrees, and average
+    views: Views = Views()  # for unet
     sha256: str | None = None  # of model.onnx, for unet
     algorithm: Literal["refined", "paper"] | None = None  # for clustering
     threshold: float = Field(default=0.5, gt=0, lt=1)

@@ -100,6 +100,6 @@ def load_model(folder: Path, threads: int = 1) -> Model:
         network = (folder / NETWORK_FILE).read_bytes()
         if hashlib.sha256(network).hexdigest() != card.sha256:
             raise ValueError(f"it does not match the checksum in {CARD_FILE}")
-        return Model(name_of(folder), card, UNet(network, card.input, threads, card.turned_too))
+        return Model(name_of(folder), card, UNet(network, card.input, threads, card.views))
     except Exception as error:  # ONNX Runtime's errors share no base class
         raise _damaged(folder, f"{NETWORK_FILE}: {error}") from None

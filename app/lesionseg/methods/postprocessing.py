@@ -41,6 +41,8 @@ def select_region(values: Floats, threshold: float, steps: Postprocessing, visib
     if visible is not None:
         visible = cv2.resize(visible * np.uint8(255), values.shape[::-1]) > 250
         values = values * visible
+    if values.max() < steps.min_peak:
+        values = np.zeros_like(values)
     cut = values > threshold
     left, top, width, height = cv2.boundingRect(cut.view(np.uint8))
     if not width:
