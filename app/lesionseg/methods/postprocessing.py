@@ -24,12 +24,12 @@ class Region:
 
 def threshold_for(values: Floats, pixels: Pixels, threshold: float, steps: Postprocessing) -> float:
     """Experts draw wide of a faint lesion and close to a distinct one, so a faint one is cut lower."""
-    inside = (values > 0.5).view(np.uint8)
+    inside: Mask = (values > 0.5).view(np.uint8)
     if not (steps.faint_boost and inside.any()):
         return threshold
     inside = cv2.resize(inside, pixels.shape[1::-1], interpolation=cv2.INTER_NEAREST)
     near, far = (cv2.dilate(inside, np.ones((side, side), np.uint8)) for side in (5, 21))
-    around = (far - near) & cv2.inRange(pixels, (40, 0, 0), (255, 255, 255))  # not the dermatoscope's black rim
+    around = cv2.bitwise_and(far - near, cv2.inRange(pixels, (40, 0, 0), (255, 255, 255)))  # not the black rim
     if not around.any():
         return threshold
     lesion, skin = lab_of(np.array([[cv2.mean(pixels, where)[:3] for where in (inside, around)]], np.float32))[0]
