@@ -18,6 +18,7 @@ from PIL import Image
 
 from benchmarks import rival
 from benchmarks.timing import Client, floor, form, hardware, median_ms, memory_mb, print_table, seconds
+from lesionseg.service.memory import IDLE_AFTER_S
 from tests.support import LESIONSEG, encoded, running_server
 
 MODELS = {
@@ -73,11 +74,16 @@ def folder_rate(files, model, count):
         return (count - 1) / (max(written) - min(written))
 
 
+def idle_memory_mb(server):
+    time.sleep(IDLE_AFTER_S + 0.3)
+    return memory_mb(server.process.pid)
+
+
 def start_up(photo):
     started = time.perf_counter()
     with running_server() as server:
         Client(server.port).post("/segment", form(photo))
-        return time.perf_counter() - started, memory_mb(server.process.pid)
+        return time.perf_counter() - started, idle_memory_mb(server)
 
 
 def main():
@@ -111,7 +117,7 @@ def main():
                     f"{small_s * 1000:.1f} ({small_s / floor_s:.2f})",
                 ]
             )
-        warm = memory_mb(server.process.pid)
+        warm = idle_memory_mb(server)
     header = ["Model", "Median, ms", "x floor", "x faster than rembg", "Photos/s (per floor time)", "Folder, photos/s"]
     print_table([*header, "1024x768, ms (x floor)"], rows)
     starts = [start_up(photos[0]) for _ in range(3)]

@@ -103,7 +103,7 @@ def running_server(command=(LESIONSEG,), **settings):
                     httpx.get(f"{server.url}/health", verify=False).raise_for_status()
                     break
                 except httpx.TransportError:
-                    time.sleep(0.1)
+                    time.sleep(0.03)
             yield server
         finally:
             process.kill()

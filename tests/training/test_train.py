@@ -14,6 +14,7 @@ from PIL import Image
 import lesionseg
 from lesionseg.sample import synthetic_photo
 from lesionseg_training.cli import main
+from lesionseg_training.data.augment import augmented
 from lesionseg_training.data.batches import batch
 from lesionseg_training.data.examples import Example
 from lesionseg_training.recipes import RECIPES
@@ -83,5 +84,11 @@ def test_batches_follow_the_seed_and_keep_masks_on_their_lesions():
     darker = [
         np.median(b[m]) < np.percentile(b[~m], 75) for b, m in zip(blue, lesions, strict=True) if 0 < m.mean() < 0.7
     ]
-    assert all(darker) and len(darker) > 80
-    assert any(not lesion.any() for lesion in lesions)  # bare skin is among them
+    assert np.mean(darker) > 0.95 and len(darker) > 80  # a vignette can leave a view darker outside its lesion
+
+
+def test_some_views_are_bare_skin():
+    pixels, target = synthetic_photo(size=(256, 192), lesion=False)
+    target[90:100, 120:130] = 255
+    rng = np.random.default_rng(0)
+    assert 3 <= sum(not augmented(Example(pixels, target), rng).target.any() for _ in range(200)) <= 20

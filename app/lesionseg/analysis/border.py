@@ -1,8 +1,9 @@
 """A lesion's border in the frame of the original photo, as outlines and as the pixels inside them."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 from numpy.typing import NDArray
@@ -58,6 +59,13 @@ class Runs:
     @property
     def area(self) -> int:
         return int((self.stops - self.starts).sum())
+
+    def strips(self, height: int) -> Iterator["Runs"]:
+        """The same mask as bands of at most `height` rows, from the top."""
+        tops = range(0, self.size[1], height)
+        for top, (first, last) in zip(tops, pairwise(self.rows.searchsorted([*tops, self.size[1]])), strict=True):
+            size = (self.size[0], min(height, self.size[1] - top))
+            yield Runs(self.rows[first:last] - top, self.starts[first:last], self.stops[first:last], size)
 
     def drawn(self, margin: int = 0) -> Mask:
         """255 inside and 0 outside, with `margin` more columns of 0 on the left."""

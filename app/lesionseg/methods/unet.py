@@ -27,8 +27,9 @@ class UNet:
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = threads
         options.log_severity_level = _ERRORS_ONLY
-        # Threads that spin between requests take the cores from the next photo's decoding.
-        options.add_session_config_entry("session.force_spinning_stop", "1")
+        options.enable_cpu_mem_arena = False  # an arena never gives memory back
+        # Threads that spin take the cores from other photos' decoding.
+        options.add_session_config_entry("session.intra_op.allow_spinning", "0")
         self._session = onnxruntime.InferenceSession(network, options, providers=["CPUExecutionProvider"])
         self._session._model_bytes = None  # kept only to retry with other providers
         (photo,) = self._session.get_inputs()

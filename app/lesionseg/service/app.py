@@ -20,6 +20,7 @@ from lesionseg.reading import read_photo
 from lesionseg.sample import synthetic_photo
 from lesionseg.service.guard import DOCS_FILES, PAGE_FILES, Guard
 from lesionseg.service.keys import Keys
+from lesionseg.service.memory import release_freed_memory
 from lesionseg.service.metrics import Metrics
 from lesionseg.service.problems import answer_error
 from lesionseg.service.routes import Service, router
@@ -36,6 +37,7 @@ def _warm_models(settings: Settings) -> dict[tuple[Method, str], Model]:
     for model in models.values():
         if not model.name.startswith("paper-"):  # seldom asked for, and their buffers are large
             segment_photo(photo, model, Options())
+    release_freed_memory()
     return models
 
 

@@ -9,6 +9,7 @@ from fastapi import Request
 from starlette.requests import ClientDisconnect
 
 from lesionseg.errors import LesionsegError
+from lesionseg.service.memory import IDLE_AFTER_S, release_freed_memory
 from lesionseg.service.settings import Settings
 from lesionseg.service.uploads import Upload
 
@@ -27,6 +28,7 @@ class Workers:
         self._pool = ThreadPoolExecutor(settings.threads, "worker")
         self._jobs = 0
         self.held_bytes = 0
+        self._idle: asyncio.TimerHandle | None = None
 
     @property
     def waiting(self) -> int:
@@ -83,3 +85,6 @@ class Workers:
         finally:
             self.held_bytes -= upload.length
             upload.drop()
+            if self._idle:
+                self._idle.cancel()
+            self._idle = asyncio.get_running_loop().call_later(IDLE_AFTER_S, release_freed_memory)

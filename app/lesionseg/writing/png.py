@@ -1,6 +1,7 @@
 """PNG through ISA-L's deflate, which is about ten times quicker here than the image libraries' zlib."""
 
 import struct
+from collections.abc import Iterable
 
 import numpy as np
 from isal import isal_zlib
@@ -10,14 +11,17 @@ from lesionseg.arrays import Pixels, Size
 
 _GREY, _RGB = 0, 2
 _FILTER_UP = 2
+_STRIP_BYTES = 500_000  # stays in the processor's cache, and the whole mask is never held
 
 
-def _png(scanlines: Pixels, size: Size, colour_type: int) -> bytes:
-    """`scanlines` holds each row's filter byte, then its 8-bit samples."""
+def _png(strips: Iterable[Pixels], size: Size, colour_type: int) -> bytes:
+    """The strips hold each row's filter byte, then its 8-bit samples."""
+    deflate = isal_zlib.compressobj(1)
+    compressed = b"".join([*(deflate.compress(strip.data) for strip in strips), deflate.flush()])
     parts = [b"\x89PNG\r\n\x1a\n"]
     for kind, data in (
         (b"IHDR", struct.pack(">IIBBBBB", *size, 8, colour_type, 0, 0, 0)),
-        (b"IDAT", isal_zlib.compress(scanlines.data, 1)),
+        (b"IDAT", compressed),
         (b"IEND", b""),
     ):
         parts += [
@@ -30,7 +34,8 @@ def _png(scanlines: Pixels, size: Size, colour_type: int) -> bytes:
 
 
 def mask_png(runs: Runs) -> bytes:
-    return _png(runs.drawn(margin=1), runs.size, _GREY)
+    strips = runs.strips(_STRIP_BYTES // runs.size[0])
+    return _png((strip.drawn(margin=1) for strip in strips), runs.size, _GREY)
 
 
 def picture_png(pixels: Pixels) -> bytes:
@@ -39,4 +44,4 @@ def picture_png(pixels: Pixels) -> bytes:
     scanlines = np.empty((height, rows.shape[1] + 1), np.uint8)
     scanlines[:, 0], scanlines[0, 1:] = _FILTER_UP, rows[0]
     np.subtract(rows[1:], rows[:-1], out=scanlines[1:, 1:])
-    return _png(scanlines, (width, height), _RGB)
+    return _png([scanlines], (width, height), _RGB)
