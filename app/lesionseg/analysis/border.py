@@ -5,6 +5,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from itertools import pairwise
 
+import cv2
 import numpy as np
 from numpy.typing import NDArray
 
@@ -51,9 +52,10 @@ class Runs:
 
     @classmethod
     def of_mask(cls, mask: Mask) -> "Runs":
-        changes = np.diff(mask, axis=1, prepend=False, append=False)
+        left, top, width, height = cv2.boundingRect(mask.view(np.uint8))
+        changes = np.diff(mask[top : top + height, left : left + width], axis=1, prepend=False, append=False)
         _check_complexity(int(np.count_nonzero(changes)))
-        rows, columns = np.divmod(np.flatnonzero(changes), changes.shape[1])
+        rows, columns = np.add(np.divmod(np.flatnonzero(changes), width + 1), [[top], [left]])
         return cls(rows[::2], columns[::2], columns[1::2], (mask.shape[1], mask.shape[0]))
 
     @property

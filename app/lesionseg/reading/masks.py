@@ -67,10 +67,11 @@ def _cut(values: Floats) -> Mask:
         raise _bad_mask(_NO_BACKGROUND)
     if labels or top == 0:
         return values > 0
-    lit = values[values > top * _DARK_SHARE][::_SAMPLE_STEP].astype(np.float32)
+    level = values.dtype.type  # comparing with a float would convert every pixel
+    lit = values[values > level(top * _DARK_SHARE)][::_SAMPLE_STEP].astype(np.float32)
     if np.median(abs(lit - np.percentile(lit, 50, method="higher"))) > top * _FLAT_SHARE:
         raise _bad_mask("has many shades, like a photo or a probability map")
-    return values > top / 2
+    return np.asarray(values > level(top / 2))
 
 
 def read_mask(source: Source, size: Size, max_pixels: int = MAX_PIXELS) -> Mask:
