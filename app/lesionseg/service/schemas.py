@@ -32,7 +32,7 @@ class ModelEntry(BaseModel):
     description: str
     sha256: str
     threshold: float
-    scores: dict[str, dict[str, float | None]] = Field(description="Measured scores, by set of photos.")
+    scores: dict[str, dict[str, int | float | None]] = Field(description="Measured scores, by set of photos.")
 
 
 class ModelList(BaseModel):
