@@ -29,7 +29,7 @@ done
 service=${containers[0]} proxy=${containers[1]} port=$(free_port) tls_port=$(free_port)
 chown 10001 "$work"
 touch "$work/service.log"
-inside() { buildah run --volume "$work:/work" --env LESIONSEG_PORT="$port" "$service" -- "$@"; }
+inside() { buildah run --volume "$work:/scratch" --env LESIONSEG_PORT="$port" "$service" -- "$@"; }
 
 [ "$(inside id -u)" = 10001 ] || fail "the image does not run as its own user"
 unwanted=$(inside find /opt/lesionseg -path '*/site-packages/tensorflow*' -o -name weights.npz)
@@ -39,8 +39,8 @@ refusal=$(inside timeout 60 lesionseg serve 2>&1) && fail "it started without ke
 [[ $refusal = *"lesionseg key"* ]] || fail "without keys it said: $refusal"
 
 inside lesionseg key check >"$work/api_keys" 2>/dev/null
-inside lesionseg sample /work/photo.jpg >/dev/null
-inside sh -c 'echo $$ >/work/service.pid; LESIONSEG_API_KEYS_FILE=/work/api_keys exec lesionseg serve --host 127.0.0.1' \
+inside lesionseg sample /scratch/photo.jpg >/dev/null
+inside sh -c 'echo $$ >/scratch/service.pid; LESIONSEG_API_KEYS_FILE=/scratch/api_keys exec lesionseg serve --host 127.0.0.1' \
     >"$work/service.log" 2>&1 </dev/null &
 curl -sf --retry 90 --retry-delay 1 --retry-connrefused -o /dev/null "http://127.0.0.1:$port/health" || fail "no answer"
 mapfile -t health < <(setting localhost/lesionseg "['Healthcheck']['Test'][1:]")
