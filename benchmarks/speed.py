@@ -17,8 +17,9 @@ from statistics import mean, median
 from PIL import Image
 
 from benchmarks import rival
-from benchmarks.timing import Client, floor, form, hardware, median_ms, memory_mb, print_table, seconds
+from benchmarks.timing import Client, floor, form, hardware, median_ms, print_table, seconds
 from lesionseg.service.memory import IDLE_AFTER_S
+from tests.service.support import memory_mb
 from tests.support import LESIONSEG, encoded, running_server
 
 MODELS = {
@@ -76,7 +77,7 @@ def folder_rate(files, model, count):
 
 def idle_memory_mb(server):
     time.sleep(IDLE_AFTER_S + 0.3)
-    return memory_mb(server.process.pid)
+    return memory_mb(server.process)
 
 
 def start_up(photo):

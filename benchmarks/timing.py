@@ -61,10 +61,6 @@ class Client:
         return reply
 
 
-def memory_mb(pid, field="VmRSS"):
-    return int(re.search(rf"{field}:\s+(\d+)", Path(f"/proc/{pid}/status").read_text())[1]) * 1024 / 1e6
-
-
 def hardware():
     name = re.search(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())
     return f"{available_cpus()} cores of {name[1] if name else platform.machine()}, Python {platform.python_version()}"
