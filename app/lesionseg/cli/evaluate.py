@@ -9,7 +9,7 @@ from lesionseg.errors import LesionsegError
 from lesionseg.evaluation import report
 from lesionseg.evaluation.scoring import score_pairs, summarise
 from lesionseg.evaluation.splits import chosen_pairs, without_repeats
-from lesionseg.evaluation.tuning import remembering, tuned
+from lesionseg.evaluation.tuning import best_threshold, calibrated, remembering
 from lesionseg.files import check_is_new
 from lesionseg.methods.cards import NETWORK_FILE, WEIGHTS_FILE
 from lesionseg.methods.models import find_folder, load_model, write_card
@@ -44,7 +44,7 @@ def tune(arguments: Namespace) -> None:
     )
     name, pairs = chosen_pairs(arguments.data, arguments.masks, arguments.split, "validation")
     pairs, original = without_repeats(pairs), remembering(load_model(folder))
-    model = tuned(pairs, original, threads)
+    model = calibrated(pairs, original, threads, best_threshold(pairs, original, threads))
     before, after = (summarise(score_pairs(pairs, each, Options(), threads)) for each in (original, model))
     arguments.out.mkdir(parents=True, exist_ok=True)
     for file in (NETWORK_FILE, WEIGHTS_FILE):

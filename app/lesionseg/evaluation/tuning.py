@@ -107,8 +107,3 @@ def calibrated(pairs: list[Pair], model: Model, threads: int, threshold: float) 
     return replace(
         model, card=model.card.model_copy(update={"threshold": threshold, "confidence": confidence, "scores": {}})
     )
-
-
-def tuned(pairs: list[Pair], model: Model, threads: int) -> Model:
-    model = remembering(model)
-    return calibrated(pairs, model, threads, best_threshold(pairs, model, threads))
