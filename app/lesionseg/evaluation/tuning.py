@@ -19,7 +19,7 @@ THRESHOLDS = (0.02, 0.05, *(round(0.05 * step, 2) for step in range(2, 19)), 0.9
 AS_GOOD_JACCARD = 0.002
 PHOTOS_FOR_REVIEW_LIMIT, PHOTOS_FOR_WEIGHTS = 100, 200  # with fewer, only the confidence's level is fitted
 RIDGE = 0.002
-NETWORK_SIGNS = ("expected_overlap",)  # under cross-validation, more signs found failures no better
+NETWORK_SIGNS = ("expected_overlap", "halo", "contrast")  # under cross-validation, more found failures no better
 REVIEW_LIMITS = (FAILURE_JACCARD, 0.8)  # within these, the least confident share is flagged
 SHARE_TO_FLAG: dict[Method, float] = {"unet": 0.25, "clustering": 0.3}
 
