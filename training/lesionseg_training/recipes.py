@@ -27,7 +27,7 @@ class Recipe(BaseModel):
     bfloat16: bool = False  # where the CPU has it; it helps dense layers and slows depthwise ones
     seed: int = Field(default=0, ge=0)
     int8: bool = False  # for the dense layers
-    postprocessing: Postprocessing = Postprocessing(min_peak=0.9, faint_boost=0.8)
+    postprocessing: Postprocessing = Postprocessing(min_peak=0.9, faint_boost=0.8, full_boost_share=0.2)
     views: Views = Views()
     tunes_threshold: bool = True
 

@@ -21,7 +21,7 @@ PHOTOS_FOR_REVIEW_LIMIT, PHOTOS_FOR_WEIGHTS = 100, 200  # with fewer, only the c
 RIDGE = 0.002
 NETWORK_SIGNS = ("expected_overlap", "halo", "contrast")  # under cross-validation, more found failures no better
 REVIEW_LIMITS = (FAILURE_JACCARD, 0.8)  # within these, the least confident share is flagged
-SHARE_TO_FLAG: dict[Method, float] = {"unet": 0.25, "clustering": 0.3}
+SHARE_TO_FLAG: dict[Method, float] = {"unet": 0.28, "clustering": 0.3}
 
 
 def remembering(model: Model) -> Model:

@@ -28,6 +28,7 @@ class Postprocessing(_Part):
     single_region: bool = True
     min_peak: float = Field(default=0, ge=0, lt=1)  # a map that is nowhere this sure shows no lesion
     faint_boost: float = Field(default=0, ge=0)  # added to the logits of a faint lesion
+    full_boost_share: float = Field(default=0, ge=0, le=1)  # of the frame: a smaller lesion gets less of the boost
 
 
 class Calibration(_Part):

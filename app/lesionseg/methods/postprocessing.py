@@ -23,7 +23,10 @@ class Region:
 
 
 def threshold_for(values: Floats, pixels: Pixels, threshold: float, steps: Postprocessing) -> float:
-    """Experts draw wide of a faint lesion and close to a distinct one, so a faint one is cut lower."""
+    """Experts draw wide of a faint lesion and close to a distinct one, so a faint one is cut lower.
+
+    A network already draws wide of a small faint lesion, so the boost grows with the lesion's size.
+    """
     inside: Mask = (values > 0.5).view(np.uint8)
     if not (steps.faint_boost and inside.any()):
         return threshold
@@ -34,7 +37,9 @@ def threshold_for(values: Floats, pixels: Pixels, threshold: float, steps: Postp
         return threshold
     lesion, skin = lab_of(np.array([[cv2.mean(pixels, where)[:3] for where in (inside, around)]], np.float32))[0]
     faintness = np.interp(np.linalg.norm(lesion - skin), (FAINT_DELTA_E, DISTINCT_DELTA_E), (1, 0))
-    return float(threshold / (threshold + (1 - threshold) * np.exp(steps.faint_boost * faintness)))
+    share = np.count_nonzero(inside) / inside.size
+    boost = steps.faint_boost * faintness * share / max(share, steps.full_boost_share)
+    return float(threshold / (threshold + (1 - threshold) * np.exp(boost)))
 
 
 def select_region(values: Floats, threshold: float, steps: Postprocessing, visible: Mask | None = None) -> Region:
