@@ -15,8 +15,8 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing
 from pathlib import Path
 
-from lesionseg.limits import MAX_BYTES
-from lesionseg.sample import synthetic_photo
+from lesionseg.reading.limits import MAX_BYTES
+from lesionseg.reading.synthetic import synthetic_photo
 from tests.deploy.proxy import running_proxy
 from tests.service.support import (
     AUTHORIZED,

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from PIL import Image
 
-from lesionseg.cpus import available_cpus
+from lesionseg.runtime.cpus import available_cpus
 
 BOUNDARY = "8c1d0f6b2a7e4935b0d4e7f1a6c3952e"
 

@@ -18,7 +18,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from lesionseg.sample import synthetic_photo
+from lesionseg.reading.synthetic import synthetic_photo
 
 ROOT = Path(__file__).parents[1]
 SHARED = ROOT.parent / "shared"

@@ -5,16 +5,16 @@ from collections.abc import Sequence
 from functools import lru_cache
 from pathlib import Path
 
-from lesionseg.analysis.border import Border
-from lesionseg.cpus import available_cpus
 from lesionseg.errors import LesionsegError
-from lesionseg.limits import MAX_PIXELS
+from lesionseg.imaging.border import Border
 from lesionseg.methods.cards import CARD_FILE, Method
 from lesionseg.methods.models import Model, find_folder, load_model
 from lesionseg.options import Options, Scale
 from lesionseg.pipeline import measure_photo, segment_photo
 from lesionseg.reading import Photo, Source, read_mask, read_photo
+from lesionseg.reading.limits import MAX_PIXELS
 from lesionseg.results import Measured, Result
+from lesionseg.runtime.cpus import available_cpus
 
 Outlines = Sequence[Sequence[Sequence[float]]]
 

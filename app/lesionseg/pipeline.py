@@ -4,11 +4,11 @@ import base64
 from dataclasses import dataclass, replace
 from typing import Any
 
-from lesionseg.analysis.border import Border
 from lesionseg.analysis.confidence import confidence_of, signs_of
 from lesionseg.analysis.measurements import Measurements, measure_border
-from lesionseg.analysis.rings import rings_of_map
 from lesionseg.analysis.warnings import NEED_REVIEW, warnings_for
+from lesionseg.imaging.border import Border
+from lesionseg.imaging.rings import rings_of_map
 from lesionseg.methods.cards import Card
 from lesionseg.methods.lesion_map import LesionMap
 from lesionseg.methods.models import Model
@@ -16,7 +16,7 @@ from lesionseg.methods.postprocessing import Region, select_region, threshold_fo
 from lesionseg.options import Options, Scale
 from lesionseg.reading import Photo
 from lesionseg.results import ImageSize, Measured, ModelIdentity, Result
-from lesionseg.stopwatch import Stopwatch
+from lesionseg.runtime.stopwatch import Stopwatch
 from lesionseg.writing.png import mask_png
 
 

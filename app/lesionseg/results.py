@@ -5,10 +5,10 @@ from typing import Self
 
 from pydantic import BaseModel, ConfigDict, Field, PrivateAttr
 
-from lesionseg.analysis.border import Border
 from lesionseg.analysis.measurements import Measurements
 from lesionseg.analysis.warnings import Caution
-from lesionseg.arrays import Mask
+from lesionseg.imaging.arrays import Mask
+from lesionseg.imaging.border import Border
 from lesionseg.methods.cards import Method
 from lesionseg.reading import Photo
 

@@ -6,8 +6,8 @@ from scipy.special import ellipe
 from skimage.color import rgb2lab
 
 import lesionseg
-from lesionseg.analysis.border import Border
 from lesionseg.analysis.measurements import measure_border
+from lesionseg.imaging.border import Border
 from lesionseg.reading import read_photo
 
 SKIN, BROWN, DARK = (225, 185, 165), (140, 90, 60), (70, 45, 40)

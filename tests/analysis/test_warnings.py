@@ -5,7 +5,7 @@ import skimage.data
 from PIL import Image
 
 import lesionseg
-from lesionseg.sample import synthetic_photo
+from lesionseg.reading.synthetic import synthetic_photo
 from tests.support import real_data
 
 pytestmark = pytest.mark.parametrize("method", ["unet", "clustering"])

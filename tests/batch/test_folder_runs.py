@@ -9,7 +9,7 @@ import pytest
 
 import lesionseg
 from lesionseg.cli import main
-from lesionseg.sample import synthetic_photo
+from lesionseg.reading.synthetic import synthetic_photo
 from tests.support import LESIONSEG, decoded, encoded, jpeg
 
 SMALL = (256, 192)

@@ -11,7 +11,7 @@ from sklearn.metrics import roc_auc_score
 import lesionseg
 from lesionseg.cli import main
 from lesionseg.evaluation.metrics import failure_auroc, mean_interval
-from lesionseg.sample import synthetic_photo
+from lesionseg.reading.synthetic import synthetic_photo
 from tests.support import write_dataset
 
 

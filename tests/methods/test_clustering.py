@@ -6,7 +6,7 @@ import pytest
 
 import lesionseg
 from lesionseg.methods.clustering.steps import dark_circle, darkest_group, fuzzy_centres, without_hair
-from lesionseg.sample import synthetic_photo
+from lesionseg.reading.synthetic import synthetic_photo
 from tests.support import jaccard
 
 

@@ -7,7 +7,7 @@ from PIL import Image
 
 import lesionseg
 from lesionseg.methods.models import SHIPPED, load_model, model_folders
-from lesionseg.sample import synthetic_photo
+from lesionseg.reading.synthetic import synthetic_photo
 from tests.support import jaccard, real_data
 
 

@@ -10,7 +10,7 @@ from playwright.sync_api import expect
 
 from lesionseg.analysis.warnings import MESSAGES
 from lesionseg.evaluation.datasets import find_pairs
-from lesionseg.sample import synthetic_photo
+from lesionseg.reading.synthetic import synthetic_photo
 from tests.page.driver import SIZE, SQUARE, Driver, table
 from tests.support import decoded, jaccard, jpeg, running_server
 

@@ -13,7 +13,7 @@ from PIL import ExifTags, Image, PngImagePlugin
 
 import lesionseg
 from lesionseg.reading import read_photo
-from lesionseg.sample import synthetic_photo
+from lesionseg.reading.synthetic import synthetic_photo
 from tests.support import encoded
 
 pillow_heif.register_heif_opener()

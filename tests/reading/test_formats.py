@@ -6,7 +6,7 @@ from PIL import Image
 
 import lesionseg
 from lesionseg.reading import read_photo
-from lesionseg.sample import synthetic_photo
+from lesionseg.reading.synthetic import synthetic_photo
 from tests.reading.forms import (
     GREY,
     GREYS,

@@ -15,7 +15,7 @@ from PIL import ExifTags, Image
 from prometheus_client.parser import text_string_to_metric_families
 from pydicom import Dataset, FileMetaDataset, uid
 
-from lesionseg.sample import synthetic_photo
+from lesionseg.reading.synthetic import synthetic_photo
 from tests.support import encoded
 
 KEY, OTHER_KEY = "k3y-of-the-ward-Zq81", "k3y-of-the-pacs-Xw27"

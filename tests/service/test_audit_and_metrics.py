@@ -2,7 +2,7 @@ from datetime import UTC, datetime
 
 import pytest
 
-from lesionseg.sample import synthetic_photo
+from lesionseg.reading.synthetic import synthetic_photo
 from tests.service.scripted_server import CRASH, EXHAUST
 from tests.service.support import PATIENT, audit_line, metric, problem_code
 from tests.support import encoded, jpeg

@@ -6,7 +6,7 @@ import pydicom
 import pytest
 
 import lesionseg
-from lesionseg.sample import synthetic_photo
+from lesionseg.reading.synthetic import synthetic_photo
 from tests.service.support import head, patients_dicom, png_claiming, problem_code, reply, sending
 from tests.support import decoded, encoded, jaccard, jpeg
 

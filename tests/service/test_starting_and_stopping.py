@@ -6,9 +6,9 @@ import subprocess
 import httpx
 import pytest
 
-from lesionseg.cpus import available_cpus
 from lesionseg.errors import LesionsegError
 from lesionseg.methods.models import SHIPPED
+from lesionseg.runtime.cpus import available_cpus
 from lesionseg.service import server as serving
 from lesionseg.service.settings import Settings, read_settings
 from tests.service.scripted_server import WAIT

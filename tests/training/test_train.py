@@ -12,7 +12,7 @@ import pytest
 from PIL import Image
 
 import lesionseg
-from lesionseg.sample import synthetic_photo
+from lesionseg.reading.synthetic import synthetic_photo
 from lesionseg_training.cli import main
 from lesionseg_training.data.augment import augmented
 from lesionseg_training.data.batches import batch

@@ -7,7 +7,7 @@ import shapely
 from PIL import Image
 
 import lesionseg
-from lesionseg.sample import synthetic_photo
+from lesionseg.reading.synthetic import synthetic_photo
 from tests.support import decoded, jpeg
 
 

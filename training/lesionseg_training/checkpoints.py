@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from pydantic import BaseModel
 
-from lesionseg.files import replacing
+from lesionseg.runtime.files import replacing
 
 CHECKPOINT = "checkpoint.npz"
 

@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 from matplotlib.figure import Figure
 
-from lesionseg.files import replacing
+from lesionseg.runtime.files import replacing
 from lesionseg_training.checkpoints import Progress
 
 

@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 
 from lesionseg.methods.models import Model
-from lesionseg.parallel import in_parallel
+from lesionseg.runtime.parallel import in_parallel
 from lesionseg_training.data.examples import Example
 
 TEACHER_SHARE = 0.6

@@ -12,8 +12,8 @@ import tf2onnx
 from onnxruntime import quantization
 from scipy.special import expit
 
-from lesionseg.arrays import Floats
 from lesionseg.errors import LesionsegError
+from lesionseg.imaging.arrays import Floats
 from lesionseg.methods.unet import UNet
 from lesionseg_training.fusing import fuse
 from lesionseg_training.recipes import Recipe

@@ -11,7 +11,7 @@ import numpy as np
 import tensorflow as tf
 from tqdm import tqdm
 
-from lesionseg.arrays import Floats
+from lesionseg.imaging.arrays import Floats
 from lesionseg_training import networks
 from lesionseg_training.checkpoints import Point, Progress, load_checkpoint, save_checkpoint
 from lesionseg_training.curves import draw_curves

@@ -7,7 +7,7 @@ from typing import Any
 
 from lesionseg.errors import LesionsegError
 from lesionseg.evaluation.datasets import Pair
-from lesionseg.files import write_whole
+from lesionseg.runtime.files import write_whole
 
 RUN_FILE = "run.json"
 

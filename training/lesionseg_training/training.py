@@ -5,11 +5,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from lesionseg.arrays import Floats
-from lesionseg.files import write_whole
+from lesionseg.imaging.arrays import Floats
 from lesionseg.methods.cards import NETWORK_FILE, Card
 from lesionseg.methods.models import Model, write_card
 from lesionseg.methods.unet import UNet
+from lesionseg.runtime.files import write_whole
 from lesionseg_training import networks
 from lesionseg_training.data.examples import Example
 from lesionseg_training.export import exported

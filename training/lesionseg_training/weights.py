@@ -4,10 +4,10 @@ from pathlib import Path
 
 import numpy as np
 
-from lesionseg.arrays import Floats
 from lesionseg.errors import LesionsegError
-from lesionseg.files import replacing
+from lesionseg.imaging.arrays import Floats
 from lesionseg.methods.cards import WEIGHTS_FILE
+from lesionseg.runtime.files import replacing
 
 _LARGE_MATRIX = 100_000  # values; these are served as int8 too, and take a quarter of the room so
 

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from lesionseg.analysis.border import Border
-from lesionseg.analysis.rings import following, signed_area
-from lesionseg.arrays import Floats, Mask, Ring
-from lesionseg.methods.channels import lab_of
+from lesionseg.imaging.arrays import Floats, Mask, Ring
+from lesionseg.imaging.border import Border
+from lesionseg.imaging.colour import lab_of
+from lesionseg.imaging.rings import following, signed_area
 from lesionseg.reading import Photo
 
 SECTORS = 8

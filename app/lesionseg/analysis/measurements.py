@@ -5,10 +5,10 @@ from typing import Any
 import numpy as np
 from pydantic import BaseModel, ConfigDict
 
-from lesionseg.analysis.border import Border
 from lesionseg.analysis.colours import SECTORS, colours
 from lesionseg.analysis.shape import asymmetry, lengths, moments
-from lesionseg.arrays import Spacing
+from lesionseg.imaging.arrays import Spacing
+from lesionseg.imaging.border import Border
 from lesionseg.reading import Photo
 
 

@@ -6,7 +6,7 @@ The limits sit at the far end of what ISIC 2017's training photos show.
 import cv2
 import numpy as np
 
-from lesionseg.arrays import Floats, Pixels
+from lesionseg.imaging.arrays import Floats, Pixels
 
 REDNESS_LIMITS = (3, 66)  # of Cr's 90th percentile: skin is never without red, nor pure red
 MIN_BRIGHTNESS = 60

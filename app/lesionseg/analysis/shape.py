@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from lesionseg.analysis.border import Runs
-from lesionseg.analysis.rings import following, length
-from lesionseg.arrays import Floats, Ring
+from lesionseg.imaging.arrays import Floats, Ring
+from lesionseg.imaging.border import Runs
+from lesionseg.imaging.rings import following, length
 
 _MIRROR_GRID_PX = 128
 _ROUND_ENOUGH = 0.985  # above this ratio of the principal variances, noise would decide the axes

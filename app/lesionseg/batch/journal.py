@@ -13,7 +13,7 @@ from typing import Any, BinaryIO, NamedTuple, TypeAlias
 from filelock import FileLock, Timeout
 
 from lesionseg.errors import LesionsegError
-from lesionseg.photo_files import MASK_ENDING
+from lesionseg.reading.photo_files import MASK_ENDING
 
 Row: TypeAlias = dict[str, Any]
 

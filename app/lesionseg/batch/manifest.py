@@ -9,9 +9,9 @@ from typing import Any
 
 from lesionseg import __version__
 from lesionseg.errors import LesionsegError
-from lesionseg.files import write_whole
 from lesionseg.methods.models import Model
 from lesionseg.options import Options
+from lesionseg.runtime.files import write_whole
 
 FORMAT_VERSION = 1
 MANIFEST, RESULTS = "manifest.json", "results.csv"

@@ -11,7 +11,7 @@ from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
 from lesionseg.errors import LesionsegError
-from lesionseg.photo_files import is_photo, walk
+from lesionseg.reading.photo_files import is_photo, walk
 
 
 class Job(NamedTuple):

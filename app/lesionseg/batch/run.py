@@ -11,14 +11,14 @@ from lesionseg.batch import journal
 from lesionseg.batch.manifest import RESULTS, claim
 from lesionseg.batch.plan import Job, in_shard, plan
 from lesionseg.errors import LesionsegError
-from lesionseg.files import write_whole
 from lesionseg.methods.models import Model
 from lesionseg.options import Options
-from lesionseg.parallel import in_parallel
-from lesionseg.photo_files import OVERLAY_ENDING
 from lesionseg.pipeline import segment_photo
 from lesionseg.reading import read_photo
+from lesionseg.reading.photo_files import OVERLAY_ENDING
 from lesionseg.results import Result
+from lesionseg.runtime.files import write_whole
+from lesionseg.runtime.parallel import in_parallel
 from lesionseg.writing.formats import export
 from lesionseg.writing.tables import write_table
 

@@ -4,16 +4,16 @@ import shutil
 from argparse import Namespace
 
 from lesionseg.api import own_models
-from lesionseg.cpus import available_cpus
 from lesionseg.errors import LesionsegError
 from lesionseg.evaluation import report
 from lesionseg.evaluation.scoring import score_pairs, summarise
 from lesionseg.evaluation.splits import chosen_pairs, without_repeats
 from lesionseg.evaluation.tuning import best_threshold, calibrated, remembering
-from lesionseg.files import check_is_new
 from lesionseg.methods.cards import NETWORK_FILE, WEIGHTS_FILE
 from lesionseg.methods.models import find_folder, load_model, write_card
 from lesionseg.options import Options
+from lesionseg.runtime.cpus import available_cpus
+from lesionseg.runtime.files import check_is_new
 
 
 def evaluate(arguments: Namespace) -> None:

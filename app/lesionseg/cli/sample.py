@@ -5,7 +5,7 @@ from argparse import Namespace
 from PIL import Image
 
 from lesionseg.errors import LesionsegError
-from lesionseg.sample import synthetic_photo
+from lesionseg.reading.synthetic import synthetic_photo
 
 
 def sample(arguments: Namespace) -> None:

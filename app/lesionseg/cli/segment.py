@@ -5,9 +5,9 @@ from argparse import Namespace
 from lesionseg.api import own_models
 from lesionseg.batch.manifest import RESULTS
 from lesionseg.batch.run import FolderRun
-from lesionseg.cpus import available_cpus
 from lesionseg.methods.models import find_folder, load_model
 from lesionseg.options import Options
+from lesionseg.runtime.cpus import available_cpus
 
 SOME_FAILED = 1
 

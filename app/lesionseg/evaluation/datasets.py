@@ -7,10 +7,10 @@ from functools import cache
 from pathlib import Path, PurePosixPath
 from typing import IO, Literal, TypeAlias
 
-from lesionseg.arrays import Mask
 from lesionseg.errors import LesionsegError, listed
-from lesionseg.photo_files import MASK_ENDING, is_hidden, is_photo, walk
+from lesionseg.imaging.arrays import Mask
 from lesionseg.reading import Photo, read_mask, read_photo
+from lesionseg.reading.photo_files import MASK_ENDING, is_hidden, is_photo, walk
 
 Split: TypeAlias = Literal["training", "validation", "test"]
 

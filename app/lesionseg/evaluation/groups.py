@@ -6,8 +6,9 @@ from bisect import bisect
 import cv2
 import numpy as np
 
-from lesionseg.arrays import Mask, Pixels
-from lesionseg.methods.channels import lab_of, resized
+from lesionseg.imaging.arrays import Mask, Pixels
+from lesionseg.imaging.colour import lab_of
+from lesionseg.imaging.resizing import resized
 
 SIZE_BANDS = ("under 5% of the frame", "5 to 15%", "15 to 40%", "over 40%")
 _SIZE_LIMITS = (0.05, 0.15, 0.4)

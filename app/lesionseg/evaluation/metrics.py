@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from lesionseg.arrays import Floats, Mask
+from lesionseg.imaging.arrays import Floats, Mask
 
 FAILURE_JACCARD = 0.65  # the ISIC 2018 challenge counts anything below as zero
 _RESAMPLES = 2000

@@ -8,17 +8,17 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from lesionseg.analysis.rings import boundary_chains
 from lesionseg.errors import LesionsegError
 from lesionseg.evaluation.datasets import Pair
 from lesionseg.evaluation.metrics import mean_interval
 from lesionseg.evaluation.scoring import Score, Summary, grouped, summarise
 from lesionseg.evaluation.sheets import write_sheet
-from lesionseg.files import write_whole
-from lesionseg.methods.channels import resized
+from lesionseg.imaging.resizing import resized
+from lesionseg.imaging.rings import boundary_chains
 from lesionseg.methods.models import Model
 from lesionseg.options import Options
 from lesionseg.pipeline import segment_photo
+from lesionseg.runtime.files import write_whole
 from lesionseg.writing.overlay import BLUE, with_rings
 from lesionseg.writing.tables import as_cell, write_table
 

@@ -6,16 +6,16 @@ from typing import TypeAlias, TypeVar
 
 import numpy as np
 
-from lesionseg.arrays import Mask
 from lesionseg.errors import LesionsegError, listed
 from lesionseg.evaluation import groups
 from lesionseg.evaluation.datasets import Pair
 from lesionseg.evaluation.metrics import FAILURE_JACCARD, Overlap, failure_auroc, mean_interval
+from lesionseg.imaging.arrays import Mask
 from lesionseg.methods.models import Model
 from lesionseg.options import Options
-from lesionseg.parallel import in_parallel
 from lesionseg.pipeline import segment_photo
 from lesionseg.reading import Photo
+from lesionseg.runtime.parallel import in_parallel
 
 Summary: TypeAlias = dict[str, float | None]
 T = TypeVar("T")

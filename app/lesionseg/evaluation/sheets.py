@@ -5,8 +5,8 @@ from pathlib import Path
 import numpy as np
 from PIL import Image, ImageDraw, ImageOps
 
-from lesionseg.arrays import Pixels
-from lesionseg.files import replacing
+from lesionseg.imaging.arrays import Pixels
+from lesionseg.runtime.files import replacing
 
 TILE = (320, 240)
 _CAPTION_PX, _GAP_PX, _FONT_PX = 24, 8, 14

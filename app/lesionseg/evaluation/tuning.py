@@ -4,10 +4,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from lesionseg.arrays import Floats, Mask
 from lesionseg.evaluation.datasets import Pair
 from lesionseg.evaluation.metrics import FAILURE_JACCARD, Overlap
 from lesionseg.evaluation.scoring import each_pair
+from lesionseg.imaging.arrays import Floats, Mask
 from lesionseg.methods.cards import Calibration, Card, Method
 from lesionseg.methods.lesion_map import LesionMap
 from lesionseg.methods.models import Model

@@ -1,4 +1,4 @@
-"""Resizing, colour spaces, and the channels that a network sees: raw RGB, and the five of the paper's section IV-A2."""
+"""The channels that a network sees: raw RGB, and the five of the paper's section IV-A2."""
 
 from collections.abc import Callable, Sequence
 from functools import cache
@@ -7,7 +7,7 @@ from typing import Literal, TypeAlias
 import cv2
 import numpy as np
 
-from lesionseg.arrays import Floats, Pixels
+from lesionseg.imaging.arrays import Floats, Pixels
 
 Channel: TypeAlias = Literal["rgb", "equalised_rgb", "intensity", "gaussian"]
 
@@ -15,19 +15,6 @@ CHANNEL_DEPTHS: dict[Channel, int] = {"rgb": 3, "equalised_rgb": 3, "intensity":
 PAPER_CHANNELS: tuple[Channel, ...] = ("equalised_rgb", "intensity", "gaussian")
 GAUSSIAN_FWHM_SHARE = 125 / 250  # of the longer side; section IV-A2
 _MEAN_OF_RGB = np.full((1, 3), 1 / 3, np.float32)
-
-
-def resized(image: Pixels, size: tuple[int, int]) -> Pixels:
-    """Stretch to (width, height), averaging areas where that shrinks the picture."""
-    height, width = image.shape[:2]
-    if (width, height) == size:
-        return image
-    shrinks = size[0] <= width and size[1] <= height
-    return cv2.resize(image, size, interpolation=cv2.INTER_AREA if shrinks else cv2.INTER_LINEAR)
-
-
-def lab_of(pixels: Pixels) -> Floats:
-    return cv2.cvtColor(np.multiply(pixels, np.float32(1 / 255)), cv2.COLOR_RGB2Lab)
 
 
 def equalise_intensity(rgb: Floats, intensity: Floats) -> Floats:

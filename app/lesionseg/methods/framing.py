@@ -6,8 +6,9 @@ import cv2
 import numpy as np
 from pydantic import BaseModel, ConfigDict, Field
 
-from lesionseg.arrays import Floats, Mask, Pixels
-from lesionseg.methods.channels import CHANNEL_DEPTHS, Channel, network_input, resized
+from lesionseg.imaging.arrays import Floats, Mask, Pixels
+from lesionseg.imaging.resizing import resized
+from lesionseg.methods.channels import CHANNEL_DEPTHS, Channel, network_input
 
 
 def _is_portrait(shape: tuple[int, ...]) -> bool:

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from lesionseg.arrays import Floats
+from lesionseg.imaging.arrays import Floats
 
 
 @dataclass(frozen=True)

@@ -8,11 +8,11 @@ from pathlib import Path
 
 from pydantic import ValidationError
 
-from lesionseg.arrays import Pixels
 from lesionseg.errors import LesionsegError, reasons
-from lesionseg.files import write_whole
+from lesionseg.imaging.arrays import Pixels
 from lesionseg.methods.cards import CARD_FILE, NETWORK_FILE, Card, Method
 from lesionseg.methods.lesion_map import LesionMap
+from lesionseg.runtime.files import write_whole
 
 _PACKAGE = Path(__file__).parents[1]
 # Inside the package in a wheel, at the top of a checkout.

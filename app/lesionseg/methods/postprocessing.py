@@ -6,9 +6,9 @@ import cv2
 import numpy as np
 from scipy.ndimage import binary_fill_holes
 
-from lesionseg.arrays import Floats, Mask, Pixels
+from lesionseg.imaging.arrays import Floats, Mask, Pixels
+from lesionseg.imaging.colour import lab_of
 from lesionseg.methods.cards import Postprocessing
-from lesionseg.methods.channels import lab_of
 
 MIN_REGION_SHARE = 3e-4  # of the frame: a smaller speck is not taken for a lesion
 FAINT_DELTA_E, DISTINCT_DELTA_E = 15, 35

@@ -5,7 +5,7 @@ import numpy as np
 import onnxruntime
 import simplejpeg
 
-from lesionseg.arrays import Floats, Pixels
+from lesionseg.imaging.arrays import Floats, Pixels
 from lesionseg.methods.cards import Views
 from lesionseg.methods.framing import Framing
 from lesionseg.methods.lesion_map import LesionMap

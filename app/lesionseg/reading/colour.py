@@ -7,8 +7,8 @@ import cv2
 import numpy as np
 from PIL import Image, ImageCms
 
-from lesionseg.arrays import Mask, Pixels
 from lesionseg.errors import LesionsegError
+from lesionseg.imaging.arrays import Mask, Pixels
 
 _CACHED_PROFILE_BYTES = 1_000_000
 

@@ -5,10 +5,10 @@ from functools import reduce
 import numpy as np
 from PIL import Image
 
-from lesionseg.arrays import Floats, Mask, Size
 from lesionseg.errors import LesionsegError
-from lesionseg.limits import MAX_PIXELS
+from lesionseg.imaging.arrays import Floats, Mask, Size
 from lesionseg.reading import png
+from lesionseg.reading.limits import MAX_PIXELS
 from lesionseg.reading.loading import loaded
 from lesionseg.reading.opening import decoding, format_of, open_picture, upright_turn
 from lesionseg.reading.photo import Source, bytes_of

@@ -7,9 +7,9 @@ from contextlib import contextmanager
 from PIL import ExifTags, Image, ImageSequence, PngImagePlugin
 
 from lesionseg.errors import LesionsegError
-from lesionseg.limits import check_size
 from lesionseg.reading import png
-from lesionseg.signatures import RAW_FILE, describe_other, photo_format
+from lesionseg.reading.limits import check_size
+from lesionseg.reading.signatures import RAW_FILE, describe_other, photo_format
 
 Image.MAX_IMAGE_PIXELS = None  # check_size does this job, and refuses where Pillow would only warn
 PngImagePlugin.MAX_TEXT_CHUNK = 16_000_000  # editors leave histories that are longer than the default 1 MB

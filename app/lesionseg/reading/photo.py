@@ -10,10 +10,10 @@ from typing import TYPE_CHECKING, TypeAlias
 import numpy as np
 from PIL import Image
 
-from lesionseg.arrays import Mask, Pixels, Size, Spacing
 from lesionseg.errors import LesionsegError
-from lesionseg.limits import MAX_PIXELS, check_size
+from lesionseg.imaging.arrays import Mask, Pixels, Size, Spacing
 from lesionseg.reading.colour import scaled_to_eight_bits
+from lesionseg.reading.limits import MAX_PIXELS, check_size
 from lesionseg.reading.loading import loaded
 from lesionseg.reading.opening import decoding, format_of, open_picture, upright_turn
 from lesionseg.reading.reducing import Decoded, SizeRule, from_image, from_jpeg

@@ -9,7 +9,7 @@ import numpy as np
 import simplejpeg
 from PIL import Image
 
-from lesionseg.arrays import Mask, Pixels, Size
+from lesionseg.imaging.arrays import Mask, Pixels, Size
 from lesionseg.reading.colour import eight_bit, to_srgb
 
 SizeRule: TypeAlias = Callable[[Size], Size]  # from a picture's size to the size wanted; alike for both axes

@@ -17,7 +17,7 @@ from lesionseg.methods.models import Model, load_model, model_folders
 from lesionseg.options import Options
 from lesionseg.pipeline import segment_photo
 from lesionseg.reading import read_photo
-from lesionseg.sample import synthetic_photo
+from lesionseg.reading.synthetic import synthetic_photo
 from lesionseg.service.guard import DOCS_FILES, PAGE_FILES, Guard
 from lesionseg.service.keys import Keys
 from lesionseg.service.memory import release_freed_memory

@@ -6,7 +6,7 @@ import uuid
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 
-from lesionseg.stopwatch import Stopwatch
+from lesionseg.runtime.stopwatch import Stopwatch
 
 log = logging.getLogger("lesionseg.audit")
 

@@ -6,9 +6,9 @@ from pathlib import Path
 from pydantic import Field, SecretStr, ValidationError
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
-from lesionseg.cpus import available_cpus
 from lesionseg.errors import LesionsegError
-from lesionseg.limits import MAX_BYTES, MAX_PIXELS
+from lesionseg.reading.limits import MAX_BYTES, MAX_PIXELS
+from lesionseg.runtime.cpus import available_cpus
 
 PREFIX = "LESIONSEG_"
 

@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from lesionseg.arrays import Pixels, Ring
+from lesionseg.imaging.arrays import Pixels, Ring
 
 GREEN, BLUE = (0, 255, 130), (40, 120, 255)
 _SUBPIXEL_BITS = 4

@@ -6,8 +6,8 @@ from collections.abc import Iterable
 import numpy as np
 from isal import isal_zlib
 
-from lesionseg.analysis.border import Runs
-from lesionseg.arrays import Pixels, Size
+from lesionseg.imaging.arrays import Pixels, Size
+from lesionseg.imaging.border import Runs
 
 _GREY, _RGB = 0, 2
 _FILTER_UP = 2

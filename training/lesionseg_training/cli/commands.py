@@ -7,15 +7,15 @@ from importlib.util import find_spec
 from pathlib import Path
 
 from lesionseg.api import own_models
-from lesionseg.cpus import available_cpus
 from lesionseg.errors import LesionsegError
 from lesionseg.evaluation import report
 from lesionseg.evaluation.scoring import score_pairs, summarise
 from lesionseg.evaluation.splits import chosen_pairs, split
 from lesionseg.evaluation.tuning import best_threshold, calibrated, remembering
-from lesionseg.files import check_is_new
 from lesionseg.methods.models import find_folder, load_model, read_card
 from lesionseg.options import Options
+from lesionseg.runtime.cpus import available_cpus
+from lesionseg.runtime.files import check_is_new
 from lesionseg_training.data import download as downloading
 from lesionseg_training.data.examples import load
 from lesionseg_training.distilling import taught

@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 from numpy.random import Generator
 
-from lesionseg.arrays import Floats, Pixels
+from lesionseg.imaging.arrays import Floats, Pixels
 from lesionseg_training.data.artefacts import add_hair, add_ink, add_ruler, add_vignette
 from lesionseg_training.data.examples import Example
 

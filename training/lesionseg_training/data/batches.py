@@ -6,7 +6,7 @@ from functools import lru_cache
 import cv2
 import numpy as np
 
-from lesionseg.arrays import Floats
+from lesionseg.imaging.arrays import Floats
 from lesionseg.methods.framing import Framing
 from lesionseg_training.data.augment import augmented, gently_augmented
 from lesionseg_training.data.examples import Example

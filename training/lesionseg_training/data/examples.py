@@ -4,10 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from lesionseg.arrays import Mask, Pixels
 from lesionseg.evaluation.datasets import Pair
 from lesionseg.evaluation.scoring import each_pair
-from lesionseg.methods.channels import resized
+from lesionseg.imaging.arrays import Mask, Pixels
+from lesionseg.imaging.resizing import resized
 from lesionseg.reading import Photo
 
 

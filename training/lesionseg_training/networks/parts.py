@@ -9,7 +9,7 @@ from huggingface_hub import hf_hub_download
 from keras import layers
 from safetensors.numpy import load_file
 
-from lesionseg.arrays import Floats
+from lesionseg.imaging.arrays import Floats
 
 Tensor: TypeAlias = Any
 

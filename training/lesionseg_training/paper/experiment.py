@@ -12,12 +12,12 @@ from lesionseg.evaluation.report import read_jaccards
 from lesionseg.evaluation.scoring import score_pairs
 from lesionseg.evaluation.sheets import write_sheet
 from lesionseg.evaluation.tuning import calibrated, jaccard_by_threshold, remembering
-from lesionseg.files import write_whole
+from lesionseg.imaging.resizing import resized
 from lesionseg.methods.cards import CARD_FILE
-from lesionseg.methods.channels import resized
 from lesionseg.methods.models import Model, find_folder, load_model
 from lesionseg.options import Options
 from lesionseg.pipeline import segment_photo
+from lesionseg.runtime.files import write_whole
 from lesionseg.writing.tables import write_table
 from lesionseg_training.data.examples import Example, load
 from lesionseg_training.paper.folds import FOLDS, fold

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from lesionseg.arrays import Floats
 from lesionseg.evaluation.metrics import mean_interval
+from lesionseg.imaging.arrays import Floats
 
 ALGORITHMS = ("1A", "1B", "2")
 # Jaccard in Table I of Lin et al., by fold and algorithm. Its folds are not ours, so only the means compare.

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from lesionseg.arrays import Floats
 from lesionseg.evaluation.tuning import THRESHOLDS
+from lesionseg.imaging.arrays import Floats
 
 START, RATE, STEPS = 0.5, 0.5, 100
 DIFFERENCE = 0.05  # the Jaccard index is a step function of the threshold, so its slope is taken over this reach

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.spatial.distance import cdist
 
-from lesionseg.arrays import Pixels
+from lesionseg.imaging.arrays import Pixels
 from lesionseg.methods.clustering.steps import (
     CLUSTERS,
     dark_circle,

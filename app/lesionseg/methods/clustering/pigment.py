@@ -9,7 +9,7 @@ from functools import lru_cache
 import cv2
 import numpy as np
 
-from lesionseg.arrays import Floats, Mask, Pixels
+from lesionseg.imaging.arrays import Floats, Mask, Pixels
 from lesionseg.methods.clustering.steps import dark_circle
 
 DARK_SHARE = 0.45  # of the skin's brightness; a corner darker than this is outside the field

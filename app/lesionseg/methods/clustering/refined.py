@@ -10,7 +10,7 @@ from functools import cache
 import cv2
 import numpy as np
 
-from lesionseg.arrays import Floats, Mask, Pixels
+from lesionseg.imaging.arrays import Floats, Mask, Pixels
 from lesionseg.methods.clustering.pigment import Pigment, pigment_of
 from lesionseg.methods.clustering.steps import darkest_group, fuzzy_centres, without_hair
 from lesionseg.methods.lesion_map import LesionMap

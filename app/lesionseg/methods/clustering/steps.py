@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 from skfuzzy.cluster import cmeans
 
-from lesionseg.arrays import Floats, Mask, Pixels
+from lesionseg.imaging.arrays import Floats, Mask, Pixels
 
 CLUSTERS = 5  # section IV-B2
 FUZZINESS = 2.0

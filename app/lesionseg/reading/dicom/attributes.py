@@ -5,7 +5,7 @@ from contextlib import suppress
 from pydicom import Dataset
 from pydicom.multival import MultiValue
 
-from lesionseg.arrays import Spacing
+from lesionseg.imaging.arrays import Spacing
 
 _LEAST_SPACING_MM, _MOST_SPACING_MM = 1e-6, 1e3
 

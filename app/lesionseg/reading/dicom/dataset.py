@@ -6,9 +6,9 @@ import pydicom
 from pydicom import Dataset, uid
 
 from lesionseg.errors import LesionsegError
-from lesionseg.limits import check_size
 from lesionseg.reading.dicom.attributes import plain, sop_class
 from lesionseg.reading.dicom.pixels import unsupported_encoding
+from lesionseg.reading.limits import check_size
 from lesionseg.reading.opening import cut_off, decoding, several_pictures
 
 _PHOTOGRAPHS = (

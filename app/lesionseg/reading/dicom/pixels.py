@@ -11,8 +11,8 @@ from pydicom.encaps import get_frame
 from pydicom.pixels.decoders.base import get_decoder
 from pydicom.pixels.processing import apply_color_lut
 
-from lesionseg.arrays import Pixels
 from lesionseg.errors import LesionsegError
+from lesionseg.imaging.arrays import Pixels
 from lesionseg.reading.colour import scaled_to_eight_bits
 from lesionseg.reading.dicom.attributes import icc_profile, plain
 from lesionseg.reading.opening import cut_off, decoding, open_picture

@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from lesionseg.arrays import Floats, Mask, Pixels, Size
+from lesionseg.imaging.arrays import Floats, Mask, Pixels, Size
 
 _DRAWN_LONGER_SIDE_PX = 768
 

@@ -5,7 +5,7 @@ import cv2
 import numpy as np
 from scipy.ndimage import gaussian_filter1d
 
-from lesionseg.arrays import Floats, Mask, Ring, Size
+from lesionseg.imaging.arrays import Floats, Mask, Ring, Size
 
 _STAIR_SMOOTHING_STEPS = 1.5
 _STAIR_SMOOTHING_ROUNDS = 6

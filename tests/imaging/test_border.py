@@ -6,9 +6,9 @@ from hypothesis import strategies as st
 from skimage.measure import points_in_poly
 
 import lesionseg
-from lesionseg.analysis.border import Border, Runs
-from lesionseg.analysis.rings import rings_of_map
-from lesionseg.sample import synthetic_photo
+from lesionseg.imaging.border import Border, Runs
+from lesionseg.imaging.rings import rings_of_map
+from lesionseg.reading.synthetic import synthetic_photo
 from tests.support import decoded, jaccard
 
 seeds = st.integers(0, 10**6)

@@ -7,7 +7,7 @@ from contextlib import suppress
 from pathlib import Path, PurePosixPath
 from typing import IO
 
-from lesionseg.signatures import HEAD_BYTES, photo_format
+from lesionseg.reading.signatures import HEAD_BYTES, photo_format
 
 MASK_ENDING = "_segmentation"  # ISIC's convention
 OVERLAY_ENDING = "_overlay"

@@ -9,9 +9,9 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from lesionseg.analysis.rings import boundary_chains, following, ring_of_chain
-from lesionseg.arrays import Mask, Ring, Size
 from lesionseg.errors import LesionsegError
+from lesionseg.imaging.arrays import Mask, Ring, Size
+from lesionseg.imaging.rings import boundary_chains, following, ring_of_chain
 
 MAX_ROW_CROSSINGS = 1_000_000  # a lesion has two or a few a row; noise and scribbles have thousands
 MAX_RINGS = 1_000

@@ -1,0 +1,1 @@
+"""Arrays, colour spaces, resizing, rings and borders. Nothing here knows of lesions."""

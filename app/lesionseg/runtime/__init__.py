@@ -1,0 +1,1 @@
+"""Cores, threads, atomic files, timing, and the set-up of a process."""
