@@ -5,13 +5,12 @@ from typing import Any
 
 
 class LesionsegError(Exception):
-    """A stable `code`, a sentence that names the cause and the remedy, and the HTTP status that fits."""
+    """A stable `code`, and a sentence that names the cause and the remedy."""
 
-    def __init__(self, code: str, message: str, status: int = 422) -> None:
-        super().__init__(code, message, status)
+    def __init__(self, code: str, message: str) -> None:
+        super().__init__(code, message)
         self.code = code
         self.message = message
-        self.status = status
 
     def __str__(self) -> str:
         return self.message

@@ -42,6 +42,6 @@ def confidence_of(signs: dict[str, float], calibration: Calibration) -> float:
     if not signs:
         return 0.0
     if unknown := calibration.weights.keys() - signs.keys():
-        raise LesionsegError("bad_model", f"The model's confidence weighs unknown signs: {sorted(unknown)}.", 500)
+        raise LesionsegError("bad_model", f"The model's confidence weighs unknown signs: {sorted(unknown)}.")
     total = calibration.intercept + sum(weight * signs[name] for name, weight in calibration.weights.items())
     return 0.5 + 0.5 * math.tanh(total / 2)

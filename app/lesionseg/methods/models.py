@@ -32,7 +32,7 @@ class Model:
 
 
 def _damaged(folder: Path, cause: object) -> LesionsegError:
-    return LesionsegError("bad_model", f"The model in {folder} cannot be used: {cause}. Restore the folder.", 500)
+    return LesionsegError("bad_model", f"The model in {folder} cannot be used: {cause}. Restore the folder.")
 
 
 def read_card(folder: Path) -> Card:
@@ -58,7 +58,7 @@ def model_folders(own: Path | None = None) -> dict[tuple[Method, str], Path]:
     folders = sorted(card.parent for card in SHIPPED.glob(f"*/{CARD_FILE}"))
     if own is not None:
         if not own.is_dir():
-            raise LesionsegError("bad_model", f"The models folder {own} does not exist.", 500)
+            raise LesionsegError("bad_model", f"The models folder {own} does not exist.")
         if (own / CARD_FILE).exists():
             folders.append(own.resolve())
         else:
@@ -70,7 +70,7 @@ def unknown_model(method: str, known: list[tuple[Method, str]]) -> LesionsegErro
     names = ", ".join(sorted(name for kind, name in known if kind == method))
     if not names:
         return LesionsegError("unknown_method", "There is no such method. Choose unet or clustering.")
-    return LesionsegError("unknown_model", f"The method {method} has no such model. Choose one of: {names}.", 404)
+    return LesionsegError("unknown_model", f"The method {method} has no such model. Choose one of: {names}.")
 
 
 def find_folder(method: Method | None, model: str | Path, own: Path | None = None) -> Path:

@@ -16,7 +16,6 @@ def check_size(width: int, height: int, max_pixels: int) -> None:
             "too_many_pixels",
             f"The picture is {width} x {height} pixels, above the limit of {max_pixels / 1e6:g} megapixels and "
             f"{MAX_SIDE_PX} pixels a side. Send a reduced copy.",
-            413,
         )
     if max(width, height) < MIN_LONGER_SIDE_PX or min(width, height) < MIN_SHORTER_SIDE_PX:
         raise LesionsegError(

@@ -79,7 +79,7 @@ def read_mask(source: Source, size: Size, max_pixels: int = MAX_PIXELS) -> Mask:
     try:
         pixels = source if isinstance(source, np.ndarray) else _decoded(bytes_of(source), max_pixels)
     except LesionsegError as error:
-        raise LesionsegError(error.code, f"The mask cannot be read. {error}", error.status) from None
+        raise LesionsegError(error.code, f"The mask cannot be read. {error}") from None
     values = _brightness(pixels.astype(np.uint8) if pixels.dtype == np.bool_ else pixels)
     if values.shape[::-1] != size:
         raise LesionsegError(

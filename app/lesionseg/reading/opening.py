@@ -37,12 +37,12 @@ _UPRIGHT = {
 
 def _not_an_image(what: str | None) -> LesionsegError:
     cause = f"The file is {what}, not an image that can be read." if what else "The file is not an image."
-    return LesionsegError("not_an_image", f"{cause} {_WHAT_TO_SEND}", 415)
+    return LesionsegError("not_an_image", f"{cause} {_WHAT_TO_SEND}")
 
 
 def format_of(data: bytes) -> str:
     if not data:
-        raise LesionsegError("empty_file", f"The file is empty. {_WHAT_TO_SEND}", 400)
+        raise LesionsegError("empty_file", f"The file is empty. {_WHAT_TO_SEND}")
     if name := photo_format(data):
         return name
     raise _not_an_image(describe_other(data))

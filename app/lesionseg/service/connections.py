@@ -14,8 +14,8 @@ from lesionseg.service.settings import Settings
 
 MAX_HEADERS_BYTES = 65_536
 
-_NOT_HTTP = LesionsegError("bad_request", "The request is not valid HTTP/1.1.", 400)
-_LONG_HEADERS = LesionsegError("headers_too_large", "The request's headers are too long. Send fewer.", 431)
+_NOT_HTTP = LesionsegError("bad_request", "The request is not valid HTTP/1.1.")
+_LONG_HEADERS = LesionsegError("headers_too_large", "The request's headers are too long. Send fewer.")
 
 
 class Connection(HttpToolsProtocol):
@@ -62,7 +62,10 @@ class Connection(HttpToolsProtocol):
 
     def _refuse(self, error: LesionsegError) -> None:
         reply = problem(error)
-        lines = [f"HTTP/1.1 {error.status} {HTTPStatus(error.status).phrase}".encode(), b"connection: close"]
+        lines = [
+            f"HTTP/1.1 {(status := problem(error).status_code)} {HTTPStatus(status).phrase}".encode(),
+            b"connection: close",
+        ]
         lines += [b": ".join(header) for header in reply.raw_headers]
         self.transport.write(b"\r\n".join([*lines, b"", reply.body]))
         self.transport.close()

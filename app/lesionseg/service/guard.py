@@ -40,9 +40,7 @@ class Guard:
             return
         record.key = self.keys.holder(dict(scope["headers"]).get(b"authorization", b""))
         if record.key is None:
-            raise LesionsegError(
-                "unauthorized", "The API key is missing or wrong. Send Authorization: Bearer KEY.", 401
-            )
+            raise LesionsegError("unauthorized", "The API key is missing or wrong. Send Authorization: Bearer KEY.")
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
@@ -80,12 +78,10 @@ def _refusal(error: BaseException, record: Record) -> LesionsegError:
     if isinstance(error, LesionsegError):
         return error
     if isinstance(error, asyncio.CancelledError):
-        return LesionsegError("shutting_down", "The service is stopping. Send the request again.", 503)
+        return LesionsegError("shutting_down", "The service is stopping. Send the request again.")
     if isinstance(error, MemoryError):
-        return LesionsegError(
-            "out_of_memory", "The service is short of memory. Try again, or send a reduced copy.", 503
-        )
+        return LesionsegError("out_of_memory", "The service is short of memory. Try again, or send a reduced copy.")
     # Where it happened, but not the error's text, which may quote the upload.
     frames = "".join(traceback.format_tb(error.__traceback__))
     log.error("%s in request %s\n%s", type(error).__name__, record.request_id, frames)
-    return LesionsegError("internal_error", f"The service failed. Report request {record.request_id}.", 500)
+    return LesionsegError("internal_error", f"The service failed. Report request {record.request_id}.")

@@ -12,6 +12,19 @@ from lesionseg.errors import LesionsegError, listed
 
 MEDIA_TYPE = "application/problem+json"
 _HEADERS = {401: {"WWW-Authenticate": "Bearer"}, 408: {"Connection": "close"}, 503: {"Retry-After": "1"}}
+_CODES = {  # every other code is 422
+    400: "bad_request bad_upload disconnected empty_file missing_file",
+    401: "unauthorized",
+    404: "not_found unknown_model",
+    405: "method_not_allowed",
+    408: "upload_timeout",
+    413: "too_many_bytes too_many_pixels",
+    415: "not_a_photograph not_an_image unsupported_encoding",
+    431: "headers_too_large",
+    500: "bad_model internal_error",
+    503: "out_of_memory overloaded shutting_down",
+}
+_STATUSES = {code: HTTPStatus(status) for status, codes in _CODES.items() for code in codes.split()}
 _MEANINGS = {
     400: "The upload is empty or malformed.",
     401: "The API key is missing or wrong.",
@@ -39,8 +52,9 @@ def documented(*statuses: int) -> dict[int | str, dict[str, Any]]:
 
 
 def problem(error: LesionsegError) -> Response:
-    body = Problem(title=HTTPStatus(error.status).phrase, status=error.status, code=error.code, detail=error.message)
-    return Response(body.model_dump_json(), error.status, _HEADERS.get(error.status), MEDIA_TYPE)
+    status = _STATUSES.get(error.code, HTTPStatus.UNPROCESSABLE_ENTITY)
+    body = Problem(title=status.phrase, status=status, code=error.code, detail=error.message)
+    return Response(body.model_dump_json(), status, _HEADERS.get(status), MEDIA_TYPE)
 
 
 async def answer_error(request: Request, error: Exception) -> Response:
@@ -55,7 +69,7 @@ async def answer_error(request: Request, error: Exception) -> Response:
         error = LesionsegError("bad_parameter", f"{listed(faults, 5, '; ')}. See /docs for the parameters.")
     elif isinstance(error, HTTPException):
         status, headers = HTTPStatus(error.status_code), error.headers
-        error = LesionsegError(status.name.lower(), f"{status.description}. See /docs for the routes.", status)
+        error = LesionsegError(status.name.lower(), f"{status.description}. See /docs for the routes.")
     assert isinstance(error, LesionsegError)
     request.state.record.outcome = error.code
     response = problem(error)

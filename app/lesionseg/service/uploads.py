@@ -11,7 +11,7 @@ _SMALL_PIECE_BYTES = 4096
 
 def _malformed() -> LesionsegError:
     message = "The multipart body is malformed or cut off. Send the photo as the field 'file', or alone."
-    return LesionsegError("bad_upload", message, 400)
+    return LesionsegError("bad_upload", message)
 
 
 class Upload:
@@ -84,7 +84,7 @@ class Upload:
             raise _malformed()
         if "file" not in self._fields:
             raise LesionsegError(
-                "missing_file", "There is no photo. Send it as the field 'file', or as the whole body.", 400
+                "missing_file", "There is no photo. Send it as the field 'file', or as the whole body."
             )
         fields = {name: b"".join(pieces) for name, pieces in self._fields.items()}
         self.drop()

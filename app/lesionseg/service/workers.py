@@ -17,7 +17,7 @@ T = TypeVar("T")
 
 
 def _busy() -> LesionsegError:
-    return LesionsegError("overloaded", "The service is busy. Try again in a second, or add replicas.", 503)
+    return LesionsegError("overloaded", "The service is busy. Try again in a second, or add replicas.")
 
 
 class Workers:
@@ -41,9 +41,7 @@ class Workers:
     def _check_length(self, length: int) -> None:
         if length > self._settings.max_bytes:
             limit = f"{self._settings.max_bytes / 1e6:g} MB"
-            raise LesionsegError(
-                "too_many_bytes", f"The upload is above the limit of {limit}. Send a smaller file.", 413
-            )
+            raise LesionsegError("too_many_bytes", f"The upload is above the limit of {limit}. Send a smaller file.")
 
     async def _receive(self, request: Request, upload: Upload) -> None:
         """Bytes count as they arrive, so a client that only announces a large body keeps nobody out."""
@@ -59,9 +57,9 @@ class Workers:
                     upload.add(chunk)
                     timeout.reschedule(min(deadline, clock() + settings.stall_timeout_s))
         except TimeoutError:
-            raise LesionsegError("upload_timeout", "The upload stalled or was too slow. Send it again.", 408) from None
+            raise LesionsegError("upload_timeout", "The upload stalled or was too slow. Send it again.") from None
         except ClientDisconnect:
-            raise LesionsegError("disconnected", "The connection closed during the upload.", 400) from None
+            raise LesionsegError("disconnected", "The connection closed during the upload.") from None
 
     async def run(self, request: Request, fields: tuple[str, ...], work: Callable[[dict[str, bytes]], T]) -> T:
         """Take the upload into memory, and call `work` with its fields on a thread."""

@@ -35,7 +35,7 @@ def _refuse_all_but_photographs(dataset: Dataset) -> None:
     else:
         return
     message = f"The DICOM file is {what}, not a photograph. {_WHAT_TO_SEND}"
-    raise LesionsegError("not_a_photograph", message, 415)
+    raise LesionsegError("not_a_photograph", message)
 
 
 def read_dataset(data: bytes, max_pixels: int) -> Dataset:

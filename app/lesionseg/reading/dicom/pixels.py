@@ -35,7 +35,6 @@ def unsupported_encoding() -> LesionsegError:
         "unsupported_encoding",
         "The DICOM file's compression is not supported. Send it uncompressed, or as 8-bit JPEG, JPEG-LS, "
         "JPEG 2000 or RLE.",
-        415,
     )
 
 
