@@ -56,7 +56,7 @@ def _sharpness(lightness: Floats, ring: Ring, centre: Floats, reach: float) -> l
 
 
 def colours(photo: Photo, border: Border, centroid: Floats) -> Colours:
-    pixels = photo.pixels
+    pixels = photo.standard_pixels
     radius_share = np.sqrt(border.runs.area / np.pi) / photo.size[0]
     if radius_share * pixels.shape[1] < MIN_RADIUS_PX and photo.size[0] > pixels.shape[1]:
         pixels = photo.larger(LARGER_COPY_PX)

@@ -9,4 +9,5 @@ Mask: TypeAlias = NDArray[Any]  # (height, width); zero is skin, anything else i
 Floats: TypeAlias = NDArray[Any]
 Ring: TypeAlias = NDArray[Any]  # float64, (n, 2), x and y; the last point joins the first
 Size: TypeAlias = tuple[int, int]  # width, height
+Box: TypeAlias = tuple[int, int, int, int]  # left, top, width, height
 Spacing: TypeAlias = tuple[float, float]  # millimetres a pixel, along x and along y

@@ -11,7 +11,7 @@ from lesionseg.reading import png
 from lesionseg.reading.limits import MAX_PIXELS
 from lesionseg.reading.loading import loaded
 from lesionseg.reading.opening import decoding, format_of, open_picture, upright_turn
-from lesionseg.reading.photo import Source, bytes_of
+from lesionseg.reading.photo import Photo, Source, bytes_of
 from lesionseg.reading.reducing import reduced_jpeg
 
 _HIGHEST_LABEL = 16  # up to here, values are labels and not brightness
@@ -74,8 +74,9 @@ def _cut(values: Floats) -> Mask:
     return np.asarray(values > level(top / 2))
 
 
-def read_mask(source: Source, size: Size, max_pixels: int = MAX_PIXELS) -> Mask:
-    """A boolean mask, which must have the photo's upright `size`."""
+def read_mask(source: Source, photo: Photo | Size, max_pixels: int = MAX_PIXELS) -> Mask:
+    """A boolean mask, which must have the photo's upright size."""
+    size = photo.size if isinstance(photo, Photo) else photo
     try:
         pixels = source if isinstance(source, np.ndarray) else _decoded(bytes_of(source), max_pixels)
     except LesionsegError as error:

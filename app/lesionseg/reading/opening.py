@@ -24,7 +24,7 @@ _SIGNS_OF_A_CUT = (
     "less than expected",
 )
 _TIFF_IS_THUMBNAIL = 1  # a bit of NewSubfileType
-_UPRIGHT = {
+UPRIGHT = {
     2: Image.Transpose.FLIP_LEFT_RIGHT,
     3: Image.Transpose.ROTATE_180,
     4: Image.Transpose.FLIP_TOP_BOTTOM,
@@ -106,6 +106,6 @@ def open_picture(data: bytes, name: str, max_pixels: int) -> Image.Image:
 def upright_turn(image: Image.Image) -> Image.Transpose | None:
     """What EXIF says is still to be done to the loaded pixels. Like a viewer, ignore EXIF that is damaged."""
     try:
-        return _UPRIGHT.get(image.getexif().get(ExifTags.Base.Orientation, 1))
+        return UPRIGHT.get(image.getexif().get(ExifTags.Base.Orientation, 1))
     except Exception:
         return None

@@ -29,6 +29,7 @@ class Decoded:
     pixels: Pixels
     visible: Mask | None
     size: Size  # of the original, upright
+    orientation: int = 1
 
 
 def _factor(size: Size, wanted: Size) -> int:
