@@ -9,24 +9,14 @@ from lesionseg.errors import LesionsegError
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # ONNX Runtime reads it once, on import
 
 if TYPE_CHECKING:
-    from lesionseg.api import measure, segment
-    from lesionseg.results import Measured, Result
-    from lesionseg.writing.formats import export
+    from lesionseg.api import Result, export, measure, segment
 
 __version__ = "0.1.0"
-__all__ = ["LesionsegError", "Measured", "Result", "export", "measure", "segment"]
-
-_HOMES = {
-    "segment": "api",
-    "measure": "api",
-    "Result": "results",
-    "Measured": "results",
-    "export": "writing.formats",
-}
+__all__ = ["LesionsegError", "Result", "export", "measure", "segment"]
 
 
 def __getattr__(name: str) -> object:
     """Import on first use, so that `lesionseg --help` loads no numerical library."""
-    if name not in _HOMES:
+    if name not in __all__:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
+    return getattr(import_module(f"{__name__}.api"), name)

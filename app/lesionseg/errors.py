@@ -24,4 +24,9 @@ def listed(items: list[str], most: int = 10, separator: str = ", ") -> str:
 
 def reasons(errors: Iterable[Mapping[str, Any]]) -> str:
     """pydantic's findings in one line, without the offending input, which may be a secret."""
-    return "; ".join(f"{'.'.join(map(str, error['loc']))}: {error['msg']}".lstrip(": ") for error in errors)
+    faults = []
+    for error in errors:
+        name = ascii(".".join(map(str, error["loc"])))[1:-1][:60]
+        cause = "there is no such name" if error["type"] == "extra_forbidden" else error["msg"]
+        faults.append(f"{name}: {cause.removeprefix('Value error, ')}".lstrip(": "))
+    return listed(faults, 5, "; ")

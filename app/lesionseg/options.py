@@ -1,37 +1,115 @@
 """What a caller may choose, checked once for every interface."""
 
-from typing import Literal, Self, TypeAlias
+from typing import Annotated, Any, Literal, Self, TypeAlias
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, WithJsonSchema, model_validator
 
 from lesionseg.errors import LesionsegError, reasons
 
 Format: TypeAlias = Literal["json", "mask", "overlay", "geojson", "dicom-seg"]
+Method: TypeAlias = Literal["unet", "clustering"]
+Style: TypeAlias = Literal["tight", "balanced", "wide"]
+ProvenanceKind: TypeAlias = Literal["automatic", "checked", "corrected", "drawn"]
+Point: TypeAlias = tuple[float, float]  # x and y, in pixels of the upright original
+
+MAX_POINTS = 20
+_POINT_PATTERN = r"[0-9.]+,[0-9.]+"
 
 
-class Scale(BaseModel):
+def _point(value: Any) -> Any:
+    if not isinstance(value, str):
+        return value
+    try:
+        x, y = map(float, value.split(","))
+    except ValueError:
+        raise ValueError("write a point as x,y in pixels, and part several with ;") from None
+    return x, y
+
+
+def _parted(separator: str) -> BeforeValidator:
+    return BeforeValidator(
+        lambda value: [part for part in value.split(separator) if part.strip()] if isinstance(value, str) else value
+    )
+
+
+_Point: TypeAlias = Annotated[
+    Point, BeforeValidator(_point), WithJsonSchema({"type": "string", "pattern": f"^{_POINT_PATTERN}$"})
+]
+_Points: TypeAlias = Annotated[
+    tuple[_Point, ...],
+    Field(max_length=MAX_POINTS),
+    _parted(";"),
+    WithJsonSchema({"type": "string", "pattern": f"^{_POINT_PATTERN}(;{_POINT_PATTERN}){{0,{MAX_POINTS - 1}}}$"}),
+]
+_Codes: TypeAlias = Annotated[tuple[str, ...], _parted(","), WithJsonSchema({"type": "string"})]
+
+
+class Checked(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
 
+    @classmethod
+    def checked(cls, /, **values: object) -> Self:
+        """A value of None counts as not given."""
+        try:
+            return cls.model_validate({name: value for name, value in values.items() if value is not None})
+        except ValidationError as error:
+            raise LesionsegError("bad_parameter", f"{reasons(error.errors())}.") from None
+
+
+class ScaleOptions(Checked):
     mm_per_pixel: float | None = Field(
         default=None,
         ge=1e-6,
         le=1000,
         description="The scale. Without it, a DICOM file's pixel spacing is used.",
     )
-
-    @property
-    def spacing(self) -> tuple[float, float] | None:
-        return None if self.mm_per_pixel is None else (self.mm_per_pixel, self.mm_per_pixel)
-
-    @classmethod
-    def checked(cls, **values: object) -> Self:
-        try:
-            return cls.model_validate(values)
-        except ValidationError as error:
-            raise LesionsegError("bad_parameter", f"{reasons(error.errors())}.") from None
+    scale: Literal["ruler"] | None = Field(
+        default=None, description="`ruler` reads the dermatoscope's ruler where no other scale is known."
+    )
 
 
-class Options(Scale):
+class Options(ScaleOptions):
+    """How a model is to outline a photo."""
+
+    style: Style | None = Field(
+        default=None,
+        description="`tight` follows the pigment, and `wide` includes the faint margin. "
+        "The default is the model's own, which is `balanced` unless it was tuned.",
+    )
     threshold: float | None = Field(
         default=None, ge=0.01, le=0.99, description="Replaces the model's own. Higher draws tighter borders."
     )
+    points: _Points = Field(default=(), description="`x,y;x,y`: up to 20 points that the border must pass through.")
+    at: _Point | None = Field(default=None, description="`x,y`: outline the lesion there, in place of the strongest.")
+
+
+class MeasureOptions(ScaleOptions):
+    """Where a border that is sent in came from. The fields after `provenance` repeat the reply that it began as."""
+
+    provenance: ProvenanceKind = Field(
+        default="drawn",
+        description="`drawn` afresh by a person; a model's border that a person `corrected`, or `checked` and left "
+        "as it was; or an `automatic` one that nobody has checked.",
+    )
+    method: Method | None = Field(default=None, description="The method that found the border.")
+    model: str | None = Field(default=None, pattern=r"^[^\x00-\x1f]{1,255}$", description="The model's name.")
+    model_sha256: str | None = Field(
+        default=None, pattern="^[0-9a-f]{64}$", description="Without it, the model of that name is looked up."
+    )
+    style: Style | None = Field(default=None, description="The style that it was drawn in.")
+    threshold: float | None = Field(default=None, gt=0, lt=1, description="The level that it was cut at.")
+    points: _Points = Field(default=(), description="`x,y;x,y`: the points that it was made to pass through.")
+    confidence: float | None = Field(default=None, ge=0, le=1, description="Dropped if the border was corrected.")
+    warnings: _Codes = Field(
+        default=(), description="The reply's codes, comma-separated. Only an `automatic` border keeps the model's."
+    )
+
+    @model_validator(mode="after")
+    def _drawn_has_no_model(self) -> Self:
+        given = sorted(self.model_fields_set & _OF_A_MODEL)
+        if self.provenance == "drawn" and given:
+            raise ValueError(f"a drawn border has no {given[0]}; set provenance to automatic, checked or corrected")
+        return self
+
+
+_OF_A_MODEL = MeasureOptions.model_fields.keys() - ScaleOptions.model_fields.keys() - {"provenance"}

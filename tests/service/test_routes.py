@@ -64,7 +64,7 @@ def test_measure_agrees_with_segment_on_its_own_border(client, result):
     for border in ({"files": {"mask": mask}}, {"data": {"outlines": str(result["outlines"]), "mask": ""}}):
         files = {"file": PHOTO} | border.pop("files", {})
         measured = client.post("/measure?mm_per_pixel=0.02", files=files, **border).json()
-        assert measured.keys() == {"image", "mask_png", "outlines", "measurements"}
+        assert measured.keys() == result.keys() and (measured["provenance"], measured["model"]) == ("drawn", None)
         assert measured["measurements"]["area_mm2"] == result["measurements"]["area_mm2"]
 
 

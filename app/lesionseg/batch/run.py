@@ -6,6 +6,7 @@ from pathlib import Path
 
 from tqdm import tqdm
 
+from lesionseg.analysis.finding import Finding
 from lesionseg.analysis.measurements import Measurements
 from lesionseg.batch import journal
 from lesionseg.batch.manifest import RESULTS, claim
@@ -16,10 +17,9 @@ from lesionseg.options import Options
 from lesionseg.pipeline import segment_photo
 from lesionseg.reading import read_photo
 from lesionseg.reading.photo_files import OVERLAY_ENDING
-from lesionseg.results import Result
 from lesionseg.runtime.files import write_whole
 from lesionseg.runtime.parallel import in_parallel
-from lesionseg.writing.formats import export
+from lesionseg.writing.formats import encode
 from lesionseg.writing.tables import write_table
 
 COLUMNS = (
@@ -46,15 +46,16 @@ def _stamp(job: Job) -> str:
     return f"{status.st_size}-{int(status.st_mtime)}"
 
 
-def _row(result: Result) -> journal.Row:
+def _row(finding: Finding) -> journal.Row:
     return {
-        "method": result.method,
-        "model": result.model.name,
-        **result.image.model_dump(),
-        "confidence": result.confidence,
-        "needs_review": result.needs_review,
-        "warnings": " ".join(warning.code for warning in result.warnings),
-        **result.measurements.flat(),
+        "method": finding.provenance.method,
+        "model": finding.provenance.model and finding.provenance.model.name,
+        "width": finding.photo.size[0],
+        "height": finding.photo.size[1],
+        "confidence": finding.confidence,
+        "needs_review": finding.needs_review,
+        "warnings": " ".join(warning.code for warning in finding.warnings),
+        **finding.measurements.flat(),
     }
 
 
@@ -86,11 +87,11 @@ class FolderRun:
     def _work(self, job: Job) -> journal.Row:
         row = {"file": job.name, "stamp": _stamp(job), "stem": None}
         try:
-            result = segment_photo(read_photo(job.source), self.model, self.options)
+            finding = segment_photo(read_photo(job.source), self.model, self.options)
             mask = journal.mask_path(self.out, job.stem)
-            _keep(mask, result.png)
+            _keep(mask, encode(finding, "mask"))
             if self.overlays:
-                _keep(self._overlay_path(job.stem), export(result, "overlay"))
+                _keep(self._overlay_path(job.stem), encode(finding, "overlay"))
         except LesionsegError as error:
             return row | {"error_code": error.code, "error": error.message}
         except Exception as error:  # whatever one file does, the other 99,999 go on
@@ -99,7 +100,7 @@ class FolderRun:
                 "error_code": "file_error",
                 "error": f"The photo could not be read or its mask written: {cause}.",
             }
-        return row | {"stem": job.stem, "mask": mask.relative_to(self.out).as_posix()} | _row(result)
+        return row | {"stem": job.stem, "mask": mask.relative_to(self.out).as_posix()} | _row(finding)
 
     def _left_to_do(self, jobs: list[Job]) -> list[Job]:
         """A photo keeps the name that its mask was first given, even if a namesake has come since."""

@@ -54,16 +54,16 @@ def each_pair(work: Callable[[Pair, Photo, Mask], T], pairs: list[Pair], threads
 
 def score_pairs(pairs: list[Pair], model: Model, options: Options, threads: int) -> list[Score]:
     def score(pair: Pair, photo: Photo, truth: Mask) -> Score:
-        result = segment_photo(photo, model, options)
+        finding = segment_photo(photo, model, options)
         ita, large_and_tight = groups.skin_and_style(photo.pixels, truth)
         return Score(
             image=pair.name,
-            **asdict(Overlap.of(result.mask, truth)),
-            confidence=result.confidence,
-            needs_review=result.needs_review,
-            warnings=" ".join(warning.code for warning in result.warnings),
+            **asdict(Overlap.of(finding.mask, truth)),
+            confidence=finding.confidence or 0.0,
+            needs_review=finding.needs_review,
+            warnings=" ".join(warning.code for warning in finding.warnings),
             lesion_share=float(np.count_nonzero(truth) / truth.size),
-            found_share=result.measurements.area_px / truth.size,
+            found_share=finding.measurements.area_px / truth.size,
             ita=ita,
             large_and_tight=large_and_tight,
         )

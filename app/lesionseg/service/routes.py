@@ -2,35 +2,36 @@
 
 import json
 from dataclasses import dataclass
-from typing import Annotated, Any
+from typing import Any, TypeVar
 from urllib.parse import quote
 
 import simplejpeg
-from fastapi import APIRouter, Query, Request, Response
+from fastapi import APIRouter, Request, Response
 from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 
 from lesionseg import __version__
+from lesionseg.analysis.finding import Finding
 from lesionseg.api import drawn_border
 from lesionseg.errors import LesionsegError
-from lesionseg.methods.cards import Method
 from lesionseg.methods.models import Model, unknown_model
-from lesionseg.options import Format
+from lesionseg.options import Checked, Format, Method
 from lesionseg.pipeline import measure_photo, segment_photo
 from lesionseg.reading import Photo, read_photo
-from lesionseg.results import Measured, Result
 from lesionseg.service import schemas
 from lesionseg.service.audit import Record
 from lesionseg.service.metrics import Metrics
 from lesionseg.service.problems import documented
 from lesionseg.service.settings import Settings
 from lesionseg.service.workers import Workers
-from lesionseg.writing.formats import MEDIA_TYPES, export
+from lesionseg.writing.formats import MEDIA_TYPES, encode
+from lesionseg.writing.reply import Reply
 
 PREVIEW_LONGER_SIDE_PX = 2560
 PREVIEW_QUALITY = 92
 MAX_OUTLINES_BYTES = 5_000_000
 KEY_NEEDED: dict[str, Any] = {"security": [{"key": []}, {}]}
 
+Query = TypeVar("Query", bound=Checked)
 router = APIRouter()
 
 
@@ -41,11 +42,16 @@ class Service:
     workers: Workers
     metrics: Metrics
 
+    def model(self, method: Method | None, name: str) -> Model:
+        if (model := self.models.get((method or "unet", name))) is None:
+            raise unknown_model(method or "unet", list(self.models))
+        return model
 
-def _context(request: Request) -> tuple[Service, Record]:
+
+def _context(request: Request, kind: type[Query]) -> tuple[Service, Record, Query]:
     if len(request.query_params.multi_items()) > len(request.query_params):
         raise LesionsegError("bad_parameter", "A query parameter is given twice. Give each once.")
-    return request.app.state.service, request.state.record
+    return request.app.state.service, request.state.record, kind.checked(**request.query_params)
 
 
 def _photo(fields: dict[str, bytes], service: Service, record: Record) -> Photo:
@@ -54,19 +60,18 @@ def _photo(fields: dict[str, bytes], service: Service, record: Record) -> Photo:
     return photo
 
 
-def _reply(result: Measured, format: Format, record: Record) -> Response:
-    headers = {}
-    if isinstance(result, Result):
-        record.needs_review = result.needs_review
-        headers = {
-            "X-Method": result.method,
-            "X-Model": quote(result.model.name),
-            "X-Model-Sha256": result.model.sha256,
-            "X-Confidence": str(result.confidence),
-            "X-Needs-Review": json.dumps(result.needs_review),
-            "X-Warnings": ",".join(warning.code for warning in result.warnings),
-        }
-    response = Response(export(result, format), headers=headers, media_type=MEDIA_TYPES[format])
+def _reply(finding: Finding, format: Format, record: Record) -> Response:
+    provenance = finding.provenance
+    headers = {
+        "X-Needs-Review": json.dumps(finding.needs_review),
+        "X-Warnings": ",".join(warning.code for warning in finding.warnings),
+    }
+    if provenance.method and provenance.model:
+        headers["X-Method"] = provenance.method
+        headers["X-Model"], headers["X-Model-Sha256"] = quote(provenance.model.name), provenance.model.sha256
+    if finding.confidence is not None:
+        headers["X-Confidence"] = str(finding.confidence)
+    response = Response(encode(finding, format), headers=headers, media_type=MEDIA_TYPES[format])
     record.watch.lap("writing")
     return response
 
@@ -82,41 +87,42 @@ def _outlines(text: bytes) -> Any:
 
 @router.post(
     "/segment",
-    response_model=Result,
+    response_model=Reply,
     responses=schemas.EXPORTS,
-    openapi_extra=schemas.PHOTO_BODY | KEY_NEEDED,
+    openapi_extra=schemas.parameters(schemas.SegmentQuery) | schemas.PHOTO_BODY | KEY_NEEDED,
 )
-async def segment(request: Request, query: Annotated[schemas.SegmentQuery, Query()]) -> Response:
+async def segment(request: Request) -> Response:
     """Outline and measure the lesion in a photo, sent as the multipart field `file` or as the whole body."""
-    service, record = _context(request)
-    if (model := service.models.get((query.method, query.model))) is None:
-        raise unknown_model(query.method, list(service.models))
+    service, record, query = _context(request, schemas.SegmentQuery)
+    model = service.model(query.method, query.model)
     record.method, record.model, record.model_sha256 = query.method, model.name, model.sha256
 
     def work(fields: dict[str, bytes]) -> Response:
-        return _reply(segment_photo(_photo(fields, service, record), model, query, record.watch), query.format, record)
+        finding = segment_photo(_photo(fields, service, record), model, query, record.watch)
+        record.needs_review = finding.needs_review
+        return _reply(finding, query.format, record)
 
     return await service.workers.run(request, ("file",), work)
 
 
 @router.post(
     "/measure",
-    response_model=Measured,
+    response_model=Reply,
     responses=schemas.EXPORTS,
-    openapi_extra=schemas.BORDER_BODY | KEY_NEEDED,
+    openapi_extra=schemas.parameters(schemas.MeasureQuery) | schemas.BORDER_BODY | KEY_NEEDED,
 )
-async def measure(request: Request, query: Annotated[schemas.MeasureQuery, Query()]) -> Response:
+async def measure(request: Request) -> Response:
     """Measure and export a border that a person drew or corrected."""
-    service, record = _context(request)
+    service, record, query = _context(request, schemas.MeasureQuery)
 
     def work(fields: dict[str, bytes]) -> Response:
         photo = _photo(fields, service, record)
         # A form sends the fields that were left blank too.
         outlines = _outlines(fields["outlines"]) if fields.get("outlines") else None
         border = drawn_border(photo, fields.get("mask") or None, outlines, service.settings.max_pixels)
-        measured = measure_photo(photo, border, query)
+        finding = measure_photo(photo, border, query, service.model)
         record.watch.lap("analysis")
-        return _reply(measured, query.format, record)
+        return _reply(finding, query.format, record)
 
     return await service.workers.run(request, ("file", "mask", "outlines"), work)
 
@@ -127,9 +133,9 @@ async def measure(request: Request, query: Annotated[schemas.MeasureQuery, Query
     responses=schemas.PREVIEW,
     openapi_extra=schemas.PHOTO_BODY | KEY_NEEDED,
 )
-async def preview(request: Request, query: Annotated[schemas.NoQuery, Query()]) -> Response:
+async def preview(request: Request) -> Response:
     """The photo as it is decoded, at most 2,560 pixels long: for showing HEIC or DICOM in a browser."""
-    service, record = _context(request)
+    service, record, _ = _context(request, Checked)
 
     def work(fields: dict[str, bytes]) -> Response:
         pixels = _photo(fields, service, record).larger(PREVIEW_LONGER_SIDE_PX)
@@ -141,13 +147,13 @@ async def preview(request: Request, query: Annotated[schemas.NoQuery, Query()]) 
 
 
 @router.get("/models", responses=documented(401, 422), openapi_extra=KEY_NEEDED)
-async def models(request: Request, query: Annotated[schemas.NoQuery, Query()]) -> schemas.ModelList:
+async def models(request: Request) -> schemas.ModelList:
     """Each method's models, with checksum, threshold and measured scores."""
     shown = {"method", "description", "threshold", "scores"}
     return schemas.ModelList(
         models=[
             schemas.ModelEntry(name=model.name, sha256=model.sha256, **model.card.model_dump(include=shown))
-            for model in _context(request)[0].models.values()
+            for model in _context(request, Checked)[0].models.values()
         ]
     )
 

@@ -2,10 +2,9 @@
 
 from typing import Any, Literal
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, Field
 
-from lesionseg.methods.cards import Method
-from lesionseg.options import Format, Options, Scale
+from lesionseg.options import Checked, Format, MeasureOptions, Method, Options
 from lesionseg.service.problems import documented
 from lesionseg.writing.formats import MEDIA_TYPES
 
@@ -13,15 +12,12 @@ _FILE = {"type": "string", "format": "binary", "contentMediaType": "application/
 _PHOTO = _FILE | {"description": "JPEG, PNG, TIFF, BMP, WebP, AVIF, HEIC, JPEG 2000 or DICOM."}
 
 
-class NoQuery(BaseModel):
-    model_config = ConfigDict(extra="forbid")
-
-
-class MeasureQuery(Scale):
+class MeasureQuery(MeasureOptions):
     format: Format = "json"
 
 
-class SegmentQuery(MeasureQuery, Options):
+class SegmentQuery(Options):
+    format: Format = "json"
     method: Method = "unet"
     model: str = Field(default="default", description="One of the method's models in GET /models.")
 
@@ -42,6 +38,16 @@ class ModelList(BaseModel):
 class Health(BaseModel):
     status: Literal["ok"] = "ok"
     version: str
+
+
+def parameters(query: type[Checked]) -> dict[str, Any]:
+    """OpenAPI's description of a query. FastAPI's own reading of one would take `points` for a repeated parameter."""
+    described = []
+    for name, field in query.model_json_schema()["properties"].items():
+        schema = field.pop("anyOf", [{}])[0] | field  # a parameter is left out, never null
+        schema = {key: value for key, value in schema.items() if value not in (None, [])}
+        described.append({"name": name, "in": "query", "description": schema.pop("description", ""), "schema": schema})
+    return {"parameters": described}
 
 
 def _body(**fields: dict[str, str]) -> dict[str, Any]:

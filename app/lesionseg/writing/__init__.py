@@ -1,1 +1,1 @@
-"""Result -> PNG, overlay, GeoJSON, DICOM Segmentation or a row of a table."""
+"""Finding -> JSON, PNG, overlay, GeoJSON, DICOM Segmentation or a row of a table."""

@@ -14,8 +14,8 @@ from pydicom.sr.coding import Code
 from pydicom.valuerep import DA, MAX_VALUE_LEN, TM
 
 from lesionseg import __version__
+from lesionseg.analysis.finding import Finding
 from lesionseg.reading.dicom import plain, sop_class, stored
-from lesionseg.results import Measured, Result
 
 _IDENTIFIERS = ("PatientID", "PatientName", "IssuerOfPatientID")  # by which an archive knows the patient
 _STUDY_TEXTS = ("AccessionNumber", "StudyID", "StudyDescription", "ReferringPhysicianName")
@@ -91,35 +91,35 @@ def _copy_texts(source: Dataset, output: Dataset) -> None:
             _put(output, keyword, text)
 
 
-def _description(measured: Measured) -> highdicom.seg.SegmentDescription:
-    algorithm = None
-    if isinstance(measured, Result):
+def _description(finding: Finding) -> highdicom.seg.SegmentDescription:
+    algorithm, provenance = None, finding.provenance
+    if provenance.method and provenance.model:
         algorithm = highdicom.AlgorithmIdentificationSequence(
-            name=re.sub(r"[^ -\[\]-~]", "_", f"lesionseg {measured.method} {measured.model.name}")[:64],
-            family=_FAMILIES[measured.method],
-            version=measured.model.sha256,
-            parameters={"threshold": str(measured.threshold)},
+            name=re.sub(r"[^ -\[\]-~]", "_", f"lesionseg {provenance.method} {provenance.model.name}")[:64],
+            family=_FAMILIES[provenance.method],
+            version=provenance.model.sha256,
+            parameters={"threshold": str(provenance.threshold)},
         )
     return highdicom.seg.SegmentDescription(
         segment_number=1,
         segment_label="Skin lesion",
         segmented_property_category=_ABNORMAL_STRUCTURE,
         segmented_property_type=_LESION,
-        algorithm_type="AUTOMATIC" if algorithm else "MANUAL",
+        algorithm_type={"drawn": "MANUAL", "corrected": "SEMIAUTOMATIC"}.get(provenance.kind, "AUTOMATIC"),
         algorithm_identification=algorithm,
         anatomic_regions=[_SKIN],
     )
 
 
-def segmentation(measured: Measured, source: Dataset) -> bytes:
+def segmentation(finding: Finding, source: Dataset) -> bytes:
     note = "Border drawn by hand"
-    if isinstance(measured, Result):
-        note = f"Confidence {measured.confidence:.2f}" + (", needs review" if measured.needs_review else "")
+    if finding.confidence is not None:
+        note = f"Confidence {finding.confidence:.2f}" + (", needs review" if finding.needs_review else "")
     output = highdicom.seg.Segmentation(
         source_images=[_tidied(source)],
-        pixel_array=measured.mask.astype(np.bool_),
+        pixel_array=finding.mask.astype(np.bool_),
         segmentation_type="BINARY",
-        segment_descriptions=[_description(measured)],
+        segment_descriptions=[_description(finding)],
         series_instance_uid=highdicom.UID(),
         series_number=900,
         sop_instance_uid=highdicom.UID(),

@@ -5,14 +5,14 @@ from typing import Any
 
 import shapely
 
-from lesionseg.results import Measured, Result
+from lesionseg.analysis.finding import Finding
 from lesionseg.writing.overlay import GREEN
 
 
-def _geometry(measured: Measured) -> Any:
+def _geometry(finding: Finding) -> Any:
     """Valid polygons with their holes, by the even-odd rule that the mask follows."""
     parts = shapely.make_valid(
-        [shapely.Polygon(ring) for ring in measured.border.rings], method="structure", keep_collapsed=False
+        [shapely.Polygon(ring) for ring in finding.border.rings], method="structure", keep_collapsed=False
     )
     area = parts[0]
     for part in parts[1:]:
@@ -20,17 +20,19 @@ def _geometry(measured: Measured) -> Any:
     return shapely.geometry.mapping(shapely.orient_polygons(area))
 
 
-def geojson(measured: Measured) -> bytes:
-    numbers = {name: value for name, value in measured.measurements.flat().items() if value is not None}
-    metadata = {"source": "drawn"}
-    if isinstance(measured, Result):
-        numbers["confidence"] = measured.confidence
-        metadata = {
-            "source": f"lesionseg {measured.method} {measured.model.name}",
-            "model_sha256": measured.model.sha256,
-            "needs_review": json.dumps(measured.needs_review),
-            "warnings": " ".join(warning.code for warning in measured.warnings),
-        }
+def geojson(finding: Finding) -> bytes:
+    numbers = {name: value for name, value in finding.measurements.flat().items() if value is not None}
+    if finding.confidence is not None:
+        numbers["confidence"] = finding.confidence
+    provenance = finding.provenance
+    metadata = {
+        "source": "drawn",
+        "provenance": provenance.kind,
+        "needs_review": json.dumps(finding.needs_review),
+        "warnings": " ".join(warning.code for warning in finding.warnings),
+    }
+    if model := provenance.model:
+        metadata |= {"source": f"lesionseg {provenance.method} {model.name}", "model_sha256": model.sha256}
     properties = {
         "objectType": "annotation",
         "classification": {"name": "Lesion", "color": GREEN},
@@ -38,6 +40,6 @@ def geojson(measured: Measured) -> bytes:
         "metadata": metadata,
     }
     features = (
-        [{"type": "Feature", "geometry": _geometry(measured), "properties": properties}] if measured.outlines else []
+        [{"type": "Feature", "geometry": _geometry(finding), "properties": properties}] if finding.border.rings else []
     )
     return json.dumps({"type": "FeatureCollection", "features": features}).encode()
