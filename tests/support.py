@@ -35,6 +35,8 @@ def program(name):
 
 
 def real_data(name):
+    if not SHARED.exists():
+        pytest.skip("the ISIC 2017 photos are not here")
     return SHARED / name if (SHARED / name).exists() else missing(f"the ISIC 2017 photos ({name}) are not here")
 
 

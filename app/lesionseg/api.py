@@ -70,6 +70,7 @@ def segment(
     points: str | Sequence[Sequence[float]] | None = None,
     at: str | Sequence[float] | None = None,
     mm_per_pixel: float | None = None,
+    mm_per_pixel_y: float | None = None,
     scale: Literal["ruler"] | None = None,
 ) -> Result:
     """Outline and measure the lesion in a file, a file's bytes or an RGB array.
@@ -78,7 +79,13 @@ def segment(
     is loaded once. Bad input raises `LesionsegError`.
     """
     options = Options.checked(
-        style=style, threshold=threshold, points=points, at=at, mm_per_pixel=mm_per_pixel, scale=scale
+        style=style,
+        threshold=threshold,
+        points=points,
+        at=at,
+        mm_per_pixel=mm_per_pixel,
+        mm_per_pixel_y=mm_per_pixel_y,
+        scale=scale,
     )
     return Result.of(segment_photo(read_photo(source), _model(method, model), options))
 
@@ -97,6 +104,7 @@ def measure(
     *,
     outlines: Outlines | None = None,
     mm_per_pixel: float | None = None,
+    mm_per_pixel_y: float | None = None,
     scale: Literal["ruler"] | None = None,
     provenance: ProvenanceKind = "drawn",
     method: Method | None = None,
@@ -114,6 +122,7 @@ def measure(
     """
     options = MeasureOptions.checked(
         mm_per_pixel=mm_per_pixel,
+        mm_per_pixel_y=mm_per_pixel_y,
         scale=scale,
         provenance=provenance,
         method=method,

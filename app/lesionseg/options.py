@@ -63,9 +63,18 @@ class ScaleOptions(Checked):
         le=1000,
         description="The scale. Without it, a DICOM file's pixel spacing is used.",
     )
+    mm_per_pixel_y: float | None = Field(
+        default=None, ge=1e-6, le=1000, description="The scale down the photo, where its pixels are not square."
+    )
     scale: Literal["ruler"] | None = Field(
         default=None, description="`ruler` reads the dermatoscope's ruler where no other scale is known."
     )
+
+    @model_validator(mode="after")
+    def _down_needs_across(self) -> Self:
+        if self.mm_per_pixel_y and not self.mm_per_pixel:
+            raise ValueError("mm_per_pixel_y needs mm_per_pixel, the scale across")
+        return self
 
 
 class Options(ScaleOptions):

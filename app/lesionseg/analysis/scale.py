@@ -11,7 +11,7 @@ PLAUSIBLE_WIDTHS_MM = (1, 200)  # a dermatoscope sees 2 to 40 mm, and a close-up
 def choose_scale(photo: Photo, options: ScaleOptions) -> tuple[Scale | None, list[Caution]]:
     """The request's scale, or else the DICOM file's, with what a person should know of it or of its absence."""
     if options.mm_per_pixel:
-        scale = Scale("request", (options.mm_per_pixel, options.mm_per_pixel))
+        scale = Scale("request", (options.mm_per_pixel, options.mm_per_pixel_y or options.mm_per_pixel))
     elif photo.spacing:
         scale = Scale("dicom", photo.spacing)
     else:
