@@ -54,8 +54,8 @@ def test_every_missing_mask_is_named(tmp_path):
         find_pairs(tmp_path)
 
 
-def test_the_isic_development_split_is_300_and_validation_less_repeats():
+def test_the_isic_development_split_is_a_share_of_training_and_validation_less_repeats():
     splits = split(real_data("isic2017-small"))
     training, development = ({pair.name for pair in part} for part in (splits.training, splits.development))
-    assert (len(training), len(development)) == (1697, 448)
+    assert (len(training), len(development)) == (1692, 446)
     assert not training & development and not (training | development) & REPEATED_PICTURES

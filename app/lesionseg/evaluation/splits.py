@@ -11,6 +11,8 @@ from lesionseg.evaluation.datasets import Pair, Split, find_pairs, isic_split
 SET_ASIDE_SHARE = 0.15  # 300 of ISIC 2017's training photos
 # Training and validation photos of ISIC 2017 that appear again, under another id, in another split.
 REPEATED_PICTURES = frozenset({"ISIC_0012127", "ISIC_0012175", "ISIC_0012221", "ISIC_0012271", "ISIC_0012970"})
+# Training photos that show the same lesion as a validation or test photo.
+REPEATED_LESIONS = frozenset(f"ISIC_00{number}" for number in (12930, 13492, 13498, 13626, 13969, 14171, 14187))
 
 
 @dataclass(frozen=True)
@@ -21,7 +23,7 @@ class Splits:
 
 
 def without_repeats(pairs: list[Pair]) -> list[Pair]:
-    return [pair for pair in pairs if pair.name not in REPEATED_PICTURES]
+    return [pair for pair in pairs if pair.name not in REPEATED_PICTURES | REPEATED_LESIONS]
 
 
 def split(data: Path, masks: Path | None = None) -> Splits:
