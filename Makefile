@@ -29,8 +29,10 @@ lock:
 
 .venv/.installed: requirements/serve.txt pyproject.toml
 .venv-dev/.installed: requirements/dev.txt pyproject.toml
+.venv/.installed: WHEELS_ONLY = --only-binary :all:
 .venv/.installed .venv-dev/.installed:
+	@$(PYTHON) deploy/check_platform.py
 	$(PYTHON) -m venv $(@D)
-	$(@D)/bin/pip install --quiet --no-deps -r $(filter requirements/%,$^)
+	$(@D)/bin/pip install --quiet --no-deps $(WHEELS_ONLY) -r $(filter requirements/%,$^)
 	$(@D)/bin/pip install --quiet --no-deps -e .
 	touch $@
