@@ -51,7 +51,7 @@ openssl req -x509 -newkey rsa:2048 -nodes -days 1 -subj /CN=localhost -addext su
     -keyout "$work/tls_key" -out "$work/tls_certificate" 2>/dev/null
 chown 10001 "$work/tls_key"
 sed "s/8443/127.0.0.1:$tls_port/" deploy/nginx/listen.conf >"$work/listen.conf"
-sed "s/replica:8000/127.0.0.1:$port/" deploy/nginx/replicas.conf >"$work/replicas.conf"
+sed -n "s/replica:8000 resolve/127.0.0.1:$port/p" deploy/nginx/replicas.conf >"$work/replicas.conf"
 ln -s run/nginx.pid "$work/proxy.pid"
 mapfile -t command < <(setting localhost/lesionseg-proxy "['Cmd']")
 buildah run --volume "$work:/run/secrets:ro" --volume "$work/run:/etc/lesionseg/run" \
@@ -70,4 +70,6 @@ assert result["measurements"]["area_px"] > 0
 print(result["method"], result["model"]["sha256"][:12], "outlined", result["measurements"]["area_px"], "pixels")
 ' <"$work/result.json"
 done
+mapfile -t health < <(setting localhost/lesionseg-proxy "['Healthcheck']['Test'][1:]")
+buildah run "$proxy" -- "${health[@]/8443/$tls_port}" >/dev/null || fail "the proxy's health check"
 echo "Both images work as user 10001. /opt/lesionseg is $(inside du -sm /opt/lesionseg | cut -f1) MiB."

@@ -1,13 +1,17 @@
 #!/usr/bin/env bash
-# Makes a Debian image with Python, for a machine that can pull no base image. Needs root, debootstrap and buildah.
+# Makes a Debian image with Python, curl and nginx, for a machine that can pull no base image. Needs root, debootstrap,
+# buildah and micromamba.
 set -euo pipefail
 image=${1:?usage: make-base-image.sh IMAGE}
 root=$(mktemp -d)
 trap 'rm -rf --one-file-system "$root"' EXIT
 
-debootstrap --variant=minbase --include=python3,python3-venv,ca-certificates bookworm "$root" >/dev/null
+debootstrap --variant=minbase --include=python3,python3-venv,curl,ca-certificates bookworm "$root" >/dev/null
 chmod 755 "$root"
 rm -f "$root"/var/cache/apt/archives/*.deb
+# Debian's nginx is too old to follow the replicas.
+micromamba create --quiet --yes --prefix "$root/opt/nginx" --relocate-prefix /opt/nginx --channel conda-forge "nginx>=1.27.3"
+ln -s /opt/nginx/sbin/nginx "$root/usr/local/sbin/"
 # Trust what this machine trusts, in case packages come through a company's mirror.
 cp /etc/ssl/certs/ca-certificates.crt "$root/etc/ssl/certs/"
 printf '[global]\ncert = /etc/ssl/certs/ca-certificates.crt\n' >"$root/etc/pip.conf"

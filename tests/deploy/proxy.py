@@ -1,5 +1,7 @@
 """The shipped nginx configuration on loopback. Only its addresses and certificate files are replaced."""
 
+import os
+import re
 import shutil
 import socket
 import ssl
@@ -10,7 +12,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from tests.service.support import eventually
-from tests.support import ROOT, Server, free_port, program
+from tests.support import ROOT, Server, free_port, missing, program
 
 SHIPPED = ROOT / "deploy/nginx"
 
@@ -20,7 +22,14 @@ class Proxy(Server):
     tls: ssl.SSLContext
 
 
-def _prepare(folder, port, replicas):
+def _nginx():
+    said = subprocess.run([program("nginx"), "-v"], capture_output=True, text=True).stderr
+    if tuple(map(int, re.findall(r"\d+", said)[:3])) < (1, 27, 3):
+        missing("nginx is older than 1.27.3")
+    return program("nginx")
+
+
+def _prepare(folder, port, replicas, name_server):
     folder.chmod(0o755)  # nginx's worker could write temporary files here, if it tried
     (folder / "run").mkdir()
     shutil.copy(SHIPPED / "nginx.conf", folder)
@@ -28,22 +37,28 @@ def _prepare(folder, port, replicas):
     (folder / "listen.conf").write_text(
         listen.replace("8443", f"127.0.0.1:{port}").replace("/run/secrets", str(folder))
     )
-    line = (SHIPPED / "replicas.conf").read_text()
-    (folder / "replicas.conf").write_text(
-        "".join(line.replace("replica:8000", f"127.0.0.1:{replica.port}") for replica in replicas)
-    )
+    lines = (SHIPPED / "replicas.conf").read_text()
+    if name_server:
+        lines = lines.replace("127.0.0.11", name_server).replace(":8000", f":{replicas[0].port}")
+    else:
+        line = lines.splitlines(keepends=True)[-1]
+        lines = "".join(line.replace("replica:8000 resolve", f"127.0.0.1:{replica.port}") for replica in replicas)
+    (folder / "replicas.conf").write_text(lines)
     request = "req -x509 -newkey rsa:2048 -nodes -days 1 -subj /CN=test -addext subjectAltName=IP:127.0.0.1"
     command = [program("openssl"), *request.split(), "-keyout", "tls_key", "-out", "tls_certificate"]
     subprocess.run(command, cwd=folder, check=True, capture_output=True)
 
 
 @contextmanager
-def running_proxy(replicas, prefix=()):
+def running_proxy(replicas, prefix=(), name_server=None):
+    """With a name server, nginx asks it for the replicas, which then share one port."""
     port = free_port()
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
-        _prepare(folder, port, replicas)
-        command = [*prefix, program("nginx"), "-p", name, "-c", "nginx.conf", "-e", "stderr"]
+        _prepare(folder, port, replicas, name_server)
+        command = [*prefix, _nginx(), "-p", name, "-c", "nginx.conf", "-e", "stderr"]
+        if os.geteuid() == 0:
+            command += ["-g", "user daemon;"]  # some builds want a group `nobody`, which Debian lacks
         with (folder / "log").open("a") as log:
             process = subprocess.Popen(command, stdout=log, stderr=log)
         tls = ssl.create_default_context(cafile=folder / "tls_certificate")

@@ -70,6 +70,14 @@ def test_the_key_is_checked_before_any_body_is_taken(clinic):
     assert response.headers["www-authenticate"] == "Bearer"
 
 
+def test_every_route_that_takes_a_body_is_given_room_and_named_in_the_log(clinic):
+    routes = [path for path, methods in clinic.client.get("/openapi.json").json()["paths"].items() if "post" in methods]
+    assert "/segment" in routes
+    for route in routes:
+        assert clinic.client.post(route, content=bytes(100_000)).status_code in (400, 415, 422), route
+    eventually(lambda: {line["route"] for line in json_lines(clinic.proxy.log())} >= set(routes))
+
+
 @pytest.mark.parametrize("connection", ["keep-alive", "close"])
 def test_a_client_that_sends_everything_before_it_reads_sees_its_refusal(clinic, connection):
     for length, key, status in ((20_000_000, {}, 401), (LIMIT + 1, AUTHORIZED, 413)):
