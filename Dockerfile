@@ -1,4 +1,4 @@
-# Any Debian-like image with Python 3.11 or later and its venv module.
+# Any Debian-like image with Python 3.11 to 3.13 and its venv module.
 ARG BASE_IMAGE=python:3.11-slim-bookworm
 
 FROM ${BASE_IMAGE} AS build
@@ -17,11 +17,11 @@ LABEL org.opencontainers.image.title="lesionseg" \
       org.opencontainers.image.description="Outlines and measures skin lesions in dermoscopic photos"
 RUN useradd --uid 10001 --no-create-home --shell /usr/sbin/nologin lesionseg
 COPY --from=build /opt/lesionseg /opt/lesionseg
-# On this address the service starts only with API keys.
-ENV PATH=/opt/lesionseg/bin:$PATH LESIONSEG_HOST=0.0.0.0 LESIONSEG_PORT=8000 PYTHONDONTWRITEBYTECODE=1
+# On this address the service starts only with API keys, and the listener only with a list of callers.
+ENV PATH=/opt/lesionseg/bin:$PATH LESIONSEG_HOST=0.0.0.0 PYTHONDONTWRITEBYTECODE=1
 USER 10001
-EXPOSE 8000
+EXPOSE 8000 11112
 HEALTHCHECK --interval=10s --timeout=5s --start-period=60s CMD ["python3", "-I", "-S", "-c", \
-    "import http.client, os; c = http.client.HTTPConnection('127.0.0.1', int(os.environ['LESIONSEG_PORT'])); c.request('GET', '/health'); raise SystemExit(c.getresponse().status != 200)"]
+    "import http.client, os; c = http.client.HTTPConnection('127.0.0.1', int(os.getenv('LESIONSEG_METRICS_PORT') or os.getenv('LESIONSEG_PORT') or 8000)); c.request('GET', '/health'); raise SystemExit(c.getresponse().status != 200)"]
 ENTRYPOINT ["lesionseg"]
 CMD ["serve"]

@@ -1,5 +1,6 @@
-# `docker compose up`                   one service without keys, on 127.0.0.1:8000
-# `docker compose --profile clinic up`  nginx with TLS in front of replicas that need keys; see docs/deploy.md
+# `docker compose up`                               one service on 127.0.0.1:8000, which prints a link with its key
+# `docker compose --profile clinic up -d proxy`     nginx with TLS in front of replicas; see docs/deploy.md
+# `docker compose --profile archive up -d listener` the DICOM listener; see docs/listener.md
 name: lesionseg
 
 x-locked-down: &locked-down
@@ -28,11 +29,20 @@ x-logging: &logging
 services:
   lesionseg:
     <<: *service
-    profiles: ["", local]  # "" is active only while no profile is chosen
     ports: ["127.0.0.1:8000:8000"]
     environment:
-      LESIONSEG_ALLOW_NO_KEYS: "true"  # only because the port is published to 127.0.0.1 alone
+      LESIONSEG_API_KEYS: ${LESIONSEG_API_KEYS:-}
+      LESIONSEG_ALLOW_NO_KEYS: ${LESIONSEG_ALLOW_NO_KEYS:-false}
       LESIONSEG_MODELS_DIR: /models
+    # Before Docker Engine 28, other computers on the same switch can reach that port, so it needs a key too.
+    entrypoint: [sh, -ec]
+    command:
+      - |
+        if [ -z "$$LESIONSEG_API_KEYS" ] && [ "$$LESIONSEG_ALLOW_NO_KEYS" != true ]; then
+          LESIONSEG_API_KEYS=$$(lesionseg key local 2>/dev/null)
+          echo "Open http://127.0.0.1:8000/#key=$${LESIONSEG_API_KEYS#*:}" >&2
+        fi
+        exec lesionseg serve
 
   replica:
     <<: *service
@@ -57,7 +67,8 @@ services:
     restart: unless-stopped
     logging: *logging
     depends_on:
-      replica: {condition: service_healthy, restart: true}
+      replica: {condition: service_healthy}
+    dns: [127.0.0.1]  # nothing answers there, so no outside server can give `replica` an address
     ports: ["${CLINIC_ADDRESS:-0.0.0.0}:${CLINIC_PORT:-443}:8443"]
     mem_limit: 2g
     memswap_limit: 2g
@@ -65,10 +76,35 @@ services:
     networks: [inside, door]
     secrets: [tls_certificate, tls_key]
 
+  listener:
+    <<: *service
+    profiles: [archive]
+    command: [listen]
+    restart: unless-stopped
+    logging: *logging
+    cpus: ${LISTENER_CPUS:-2}
+    ports: ["${LISTENER_ADDRESS:-0.0.0.0}:${LISTENER_PORT:-11112}:11112"]
+    networks: [archive]
+    volumes:
+      - ${LESIONSEG_MODELS_DIR:-./deploy/own-models}:/models:ro
+      - ./deploy/secrets/dicom:/run/secrets/dicom:ro
+    environment:
+      LESIONSEG_SEND_TO: ${LESIONSEG_SEND_TO:-}
+      LESIONSEG_CALLERS: ${LESIONSEG_CALLERS:-}
+      LESIONSEG_AE_TITLE: ${LESIONSEG_AE_TITLE:-}
+      LESIONSEG_TLS_CERTIFICATE: ${LESIONSEG_TLS_CERTIFICATE:-}
+      LESIONSEG_TLS_KEY: ${LESIONSEG_TLS_KEY:-}
+      LESIONSEG_TLS_TRUSTED: ${LESIONSEG_TLS_TRUSTED:-}
+      LESIONSEG_API_KEYS: ${LESIONSEG_API_KEYS:-}
+      LESIONSEG_METRICS_PORT: "8000"  # the image's health check asks there
+      LESIONSEG_MODELS_DIR: /models
+
 networks:
+  archive: {}
   inside:
     internal: true
-  # Docker publishes no port on an internal network. Without masquerading, connections come in and none gets out.
+  # Docker publishes no port on an internal network. Packets can leave this one, but without masquerading
+  # they get no answer, unless your network routes Docker's addresses back to the host.
   door:
     driver_opts:
       com.docker.network.bridge.enable_ip_masquerade: "false"
