@@ -1,17 +1,15 @@
 """Which photos a run covers, and what their outputs are called."""
 
-import io
 import os
 import unicodedata
 import zlib
 from collections import Counter
 from collections.abc import Iterator
-from functools import partial
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
 from lesionseg.errors import LesionsegError
-from lesionseg.reading.photo_files import is_photo, walk
+from lesionseg.reading.photo_files import files_in, is_photo
 
 
 class Job(NamedTuple):
@@ -43,8 +41,8 @@ def _photos(path: Path, base: Path, out: Path) -> Iterator[str]:
     if not path.is_dir():
         yield str(prefix)
         return
-    for member in walk(path, leave_out=out):
-        if is_photo(member, partial(io.FileIO, path / member)):
+    for member, entry in files_in(path, leave_out=out).items():
+        if is_photo(PurePosixPath(member), entry.open):
             yield str(prefix / member)
 
 

@@ -31,9 +31,26 @@ def add_threads(command: argparse.ArgumentParser) -> None:
     command.add_argument("--threads", type=positive, help="default: every core")
 
 
+def _add_choice(command: argparse.ArgumentParser) -> Any:
+    group = command.add_argument_group("which photos")
+    group.add_argument("--masks", type=Path, help="the masks' folder or zip, if they are not among the photos")
+    group.add_argument("--only", type=Path, metavar="CSV", help="take only the photos that this table names")
+    group.add_argument(
+        "--skip-missing", action="store_true", help="go on without photos that have no mask, or that --only misses"
+    )
+    return group
+
+
 def add_data(command: argparse.ArgumentParser) -> None:
-    command.add_argument("data", type=Path, metavar="DATA", help="the ISIC folder, or a folder or zip of photos")
-    command.add_argument("--masks", type=Path, help="the masks' folder or zip, if they are not beside the photos")
+    """The options that `cli.data` turns into pairs and splits."""
+    command.add_argument("data", type=Path, metavar="DATA", help="a folder or zip of photos and masks, as published")
+    group = _add_choice(command)
+    group.add_argument("--metadata", type=Path, metavar="CSV", help="a table with a row for each photo")
+    for flag, purpose in (
+        ("--group-by", "give scores for each value of this column of the metadata"),
+        ("--keep-together", "photos that share this value stay on one side of a split; default: patient_id, lesion_id"),
+    ):
+        group.add_argument(flag, action="append", default=[], metavar="COLUMN", help=purpose)
 
 
 def _add_model(command: argparse.ArgumentParser, threshold: bool = True) -> None:

@@ -4,10 +4,11 @@ import shutil
 from argparse import Namespace
 
 from lesionseg.api import own_models
+from lesionseg.cli.data import pairs_of
 from lesionseg.errors import LesionsegError
 from lesionseg.evaluation import report
 from lesionseg.evaluation.scoring import score_pairs, summarise
-from lesionseg.evaluation.splits import chosen_pairs, without_repeats
+from lesionseg.evaluation.splits import without_repeats
 from lesionseg.evaluation.tuning import best_threshold, calibrated, remembering
 from lesionseg.methods.cards import NETWORK_FILE, WEIGHTS_FILE
 from lesionseg.methods.models import find_folder, load_model, write_card
@@ -23,7 +24,7 @@ def evaluate(arguments: Namespace) -> None:
     earlier = report.read_jaccards(arguments.against) if arguments.against else None
     folder = find_folder(arguments.method, arguments.model, own_models())
     model = load_model(folder)
-    name, pairs = chosen_pairs(arguments.data, arguments.masks, arguments.split, "test")
+    name, pairs = pairs_of(arguments, "test")
     scores = score_pairs(pairs, model, options, arguments.threads or available_cpus())
     print(f"{model.card.method} {model.name} on {name}, threshold {options.threshold or model.card.threshold}\n")
     print(report.as_text(scores))
@@ -42,7 +43,7 @@ def tune(arguments: Namespace) -> None:
         find_folder(arguments.method, arguments.model, own_models()),
         arguments.threads or available_cpus(),
     )
-    name, pairs = chosen_pairs(arguments.data, arguments.masks, arguments.split, "validation")
+    name, pairs = pairs_of(arguments, "validation")
     pairs, original = without_repeats(pairs), remembering(load_model(folder))
     model = calibrated(pairs, original, threads, best_threshold(pairs, original, threads))
     before, after = (summarise(score_pairs(pairs, each, Options(), threads)) for each in (original, model))

@@ -20,7 +20,7 @@ from lesionseg.options import Options
 from lesionseg.pipeline import segment_photo
 from lesionseg.runtime.files import write_whole
 from lesionseg.writing.overlay import BLUE, with_rings
-from lesionseg.writing.tables import as_cell, write_table
+from lesionseg.writing.tables import write_table
 
 WORST_CASES = 12
 _TILE_LONGER_SIDE_PX = 640
@@ -60,7 +60,7 @@ def read_jaccards(table: Path) -> dict[str, float]:
 
 def compared(scores: list[Score], earlier: dict[str, float]) -> str:
     """The mean difference in Jaccard on the same photos, with its paired interval."""
-    differences = [s.jaccard - earlier[name] for s in scores if (name := str(as_cell(s.image))) in earlier]
+    differences = [s.jaccard - earlier[name] for s in scores if (name := s.image) in earlier]
     if not differences:
         return "The earlier scores are of other photos, so there is nothing to compare."
     mean, low, high = mean_interval(differences)
