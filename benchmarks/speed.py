@@ -18,7 +18,7 @@ from PIL import Image
 
 from benchmarks import rival
 from benchmarks.timing import Client, floor, form, hardware, median_ms, print_table, seconds
-from lesionseg.service.memory import IDLE_AFTER_S
+from lesionseg.runtime.memory import IDLE_AFTER_S
 from tests.service.support import memory_mb
 from tests.support import LESIONSEG, encoded, running_server
 

@@ -14,11 +14,11 @@ WAIT, CRASH, EXHAUST = 0.11, 0.12, 0.13
 
 def main():
     import lesionseg.cli
-    from lesionseg.service import routes
+    from lesionseg import engine
 
-    segment_photo = routes.segment_photo
+    segment_photo = engine.segment_photo
 
-    def scripted(photo, model, options, watch):
+    def scripted(photo, model, options, watch=None):
         if options.threshold == CRASH:
             raise ValueError("nikstlitslepmuR"[::-1])  # the patient's name, which no source line may show
         if options.threshold == EXHAUST:
@@ -30,7 +30,7 @@ def main():
                 time.sleep(0.01)
         return segment_photo(photo, model, options, watch)
 
-    routes.segment_photo = scripted
+    engine.segment_photo = scripted
     gc.disable()
     return lesionseg.cli.main()
 

@@ -38,7 +38,7 @@ def test_a_failure_is_logged_by_its_code_and_never_by_its_text(strict_server, st
 
 
 def test_metrics_count_requests_stages_and_results_to_review(strict):
-    stages = ("upload", "queue", "reading", "method", "analysis", "writing", "total")
+    stages = ("upload", "queue", "reading", "method", "analysis", "writing")
 
     def counts():
         return [

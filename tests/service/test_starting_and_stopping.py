@@ -9,8 +9,9 @@ import pytest
 from lesionseg.errors import LesionsegError
 from lesionseg.methods.models import SHIPPED
 from lesionseg.runtime.cpus import available_cpus
+from lesionseg.runtime.settings import read_settings
 from lesionseg.service import server as serving
-from lesionseg.service.settings import Settings, read_settings
+from lesionseg.service.settings import Settings
 from tests.service.scripted_server import WAIT
 from tests.service.support import SCRIPTED, eventually, head, reply, sending
 from tests.support import LESIONSEG, ROOT, jpeg, running_server
@@ -48,7 +49,7 @@ def test_the_opt_out_does_not_switch_off_keys_that_are_set():
 def test_a_bad_setting_is_named_and_its_value_is_not(monkeypatch, name, value):
     monkeypatch.setenv(f"LESIONSEG_{name}", value)
     with pytest.raises(LesionsegError, match=f"LESIONSEG_{name}") as caught:
-        read_settings()
+        read_settings(Settings)
     assert "s3cret" not in str(caught.value)
 
 

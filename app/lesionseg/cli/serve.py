@@ -7,10 +7,11 @@ from lesionseg.service.keys import new_key
 
 
 def serve(arguments: Namespace) -> None:
+    from lesionseg.runtime.settings import read_settings
     from lesionseg.service import server
-    from lesionseg.service.settings import read_settings
+    from lesionseg.service.settings import Settings
 
-    server.serve(read_settings(host=arguments.host, port=arguments.port))
+    server.serve(read_settings(Settings, host=arguments.host, port=arguments.port))
 
 
 def key(arguments: Namespace) -> None:

@@ -11,7 +11,7 @@ class Stopwatch:
     def lap(self, stage: str) -> None:
         """Give `stage` the seconds since the last lap."""
         now = time.perf_counter()
-        self.laps[stage], self._last = now - self._last, now
+        self.laps[stage], self._last = self.laps.get(stage, 0) + now - self._last, now
 
     @property
     def elapsed(self) -> float:

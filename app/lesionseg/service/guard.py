@@ -1,19 +1,17 @@
 """What surrounds every request: the key check, the security headers, the audit line and the last resort."""
 
 import asyncio
-import logging
-import traceback
 
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from lesionseg.engine import Engine, Job
 from lesionseg.errors import LesionsegError
-from lesionseg.service.audit import Record
+from lesionseg.runtime.audit import Record
 from lesionseg.service.keys import Keys
-from lesionseg.service.metrics import Metrics
 from lesionseg.service.problems import problem
 
-log = logging.getLogger("lesionseg")
-
+CLIENT_CLOSED = 499  # nginx's status for a client that hung up; it is logged, never sent
+_BUFFERED_BYTES = 65_536  # what the event loop takes of a reply without making its sender wait
 PAGE_FILES, DOCS_FILES = "/static", "/docs-static"
 _DOCS_PAGE = "/docs"
 _OPEN_PATHS = frozenset({"/", "/health", "/openapi.json", _DOCS_PAGE})
@@ -30,8 +28,8 @@ _HEADERS = [
 
 
 class Guard:
-    def __init__(self, app: ASGIApp, keys: Keys, metrics: Metrics, routes: frozenset[str]) -> None:
-        self.app, self.keys, self.metrics, self.routes = app, keys, metrics, routes
+    def __init__(self, app: ASGIApp, keys: Keys, engine: Engine, routes: frozenset[str]) -> None:
+        self.app, self.keys, self.engine, self.routes = app, keys, engine, routes
 
     def _check_key(self, scope: Scope, record: Record) -> None:
         """From the headers alone: no byte of the body has been asked for yet."""
@@ -46,9 +44,10 @@ class Guard:
         if scope["type"] != "http":
             return await self.app(scope, receive, send)
         path = scope["path"]
-        record = scope.setdefault("state", {})["record"] = Record(route=path if path in self.routes else "other")
+        job = scope.setdefault("state", {})["job"] = Job(self.engine, path if path in self.routes else "other")
+        record = job.record
 
-        async def send_with_headers(message: Message) -> None:
+        async def guarded_send(message: Message) -> None:
             if message["type"] == "http.response.start":
                 record.status = int(message["status"])
                 message["headers"] = [
@@ -57,31 +56,24 @@ class Guard:
                     (b"content-security-policy", (_DOCS_POLICY if path == _DOCS_PAGE else _POLICY).encode()),
                     (b"x-request-id", record.request_id.encode()),
                 ]
+            elif not message.get("more_body"):
+                if len(message.get("body", b"")) > _BUFFERED_BYTES:
+                    # The next message waits until the client has read this one, and so the reply stays in the budget.
+                    await send({**message, "more_body": True})
+                    await send({**message, "more_body": True, "body": b""})
+                    message = {"type": "http.response.body"}
+                if job.abandoned:
+                    record.status, record.outcome = CLIENT_CLOSED, "disconnected"
             await send(message)
 
         try:
             self._check_key(scope, record)
-            await self.app(scope, receive, send_with_headers)
+            await self.app(scope, receive, guarded_send)
         except (Exception, asyncio.CancelledError) as error:
-            refusal = _refusal(error, record)
-            record.outcome = refusal.code
-            # Its frames hold the photo and form a cycle, which would last until a collection.
-            error.__traceback__ = error.__context__ = None
-            if not record.status:
-                await problem(refusal)(scope, receive, send_with_headers)
+            refusal = job.refusal(error)
+            if refusal.code == "disconnected":
+                record.status = CLIENT_CLOSED
+            elif not record.status:
+                await problem(refusal)(scope, receive, guarded_send)
         finally:
-            record.write()
-            self.metrics.count(record)
-
-
-def _refusal(error: BaseException, record: Record) -> LesionsegError:
-    if isinstance(error, LesionsegError):
-        return error
-    if isinstance(error, asyncio.CancelledError):
-        return LesionsegError("shutting_down", "The service is stopping. Send the request again.")
-    if isinstance(error, MemoryError):
-        return LesionsegError("out_of_memory", "The service is short of memory. Try again, or send a reduced copy.")
-    # Where it happened, but not the error's text, which may quote the upload.
-    frames = "".join(traceback.format_tb(error.__traceback__))
-    log.error("%s in request %s\n%s", type(error).__name__, record.request_id, frames)
-    return LesionsegError("internal_error", f"The service failed. Report request {record.request_id}.")
+            job.close()

@@ -4,16 +4,15 @@ from http import HTTPStatus
 from typing import Any
 
 from fastapi import Request, Response
-from fastapi.exceptions import RequestValidationError
 from pydantic import BaseModel, Field
 from starlette.exceptions import HTTPException
 
-from lesionseg.errors import LesionsegError, listed
+from lesionseg.errors import LesionsegError
 
 MEDIA_TYPE = "application/problem+json"
 _HEADERS = {401: {"WWW-Authenticate": "Bearer"}, 408: {"Connection": "close"}, 503: {"Retry-After": "1"}}
 _CODES = {  # every other code is 422
-    400: "bad_request bad_upload disconnected empty_file missing_file",
+    400: "bad_request bad_upload empty_file missing_file",
     401: "unauthorized",
     404: "not_found unknown_model",
     405: "method_not_allowed",
@@ -59,19 +58,9 @@ def problem(error: LesionsegError) -> Response:
 
 async def answer_error(request: Request, error: Exception) -> Response:
     """The framework's own refusals, in our form."""
-    headers = None
-    if isinstance(error, RequestValidationError):
-        faults = [
-            f"{fault['loc'][-1]!a:.42}: "
-            + ("there is no such parameter" if fault["type"] == "extra_forbidden" else fault["msg"])
-            for fault in error.errors()
-        ]
-        error = LesionsegError("bad_parameter", f"{listed(faults, 5, '; ')}. See /docs for the parameters.")
-    elif isinstance(error, HTTPException):
-        status, headers = HTTPStatus(error.status_code), error.headers
-        error = LesionsegError(status.name.lower(), f"{status.description}. See /docs for the routes.")
-    assert isinstance(error, LesionsegError)
-    request.state.record.outcome = error.code
-    response = problem(error)
-    response.headers.update(headers or {})
+    assert isinstance(error, HTTPException)
+    status = HTTPStatus(error.status_code)
+    refusal = LesionsegError(status.name.lower(), f"{status.description}. See /docs for the routes.")
+    response = problem(request.state.job.refusal(refusal))
+    response.headers.update(error.headers or {})
     return response

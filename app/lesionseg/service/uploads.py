@@ -1,95 +1,165 @@
-"""A request's body, kept in memory. Starlette's own form parser would spool photos to disk."""
+"""A request's body, kept in memory and within the limits."""
 
-from python_multipart import MultipartParser
-from python_multipart.exceptions import FormParserError
-from python_multipart.multipart import parse_options_header
+import asyncio
+import io
+from collections.abc import AsyncGenerator, Mapping
+from dataclasses import dataclass
+from typing import Any, TypeAlias
 
+from fastapi import Request
+from starlette.datastructures import UploadFile
+from starlette.formparsers import MultiPartException, MultiPartParser
+from starlette.requests import ClientDisconnect
+
+from lesionseg.engine import Job
 from lesionseg.errors import LesionsegError
+from lesionseg.runtime.budget import gone
 
-_SMALL_PIECE_BYTES = 4096
+Fields: TypeAlias = dict[str, bytes]
+
+TRICKLE_BYTES, TRICKLE_S = 100_000, 1.0  # an upload that is slower gives way when room is short
+FILE = {"type": "string", "format": "binary", "contentMediaType": "application/octet-stream"}
+PHOTO = FILE | {"description": "JPEG, PNG, TIFF, BMP, WebP, AVIF, HEIC, JPEG 2000 or DICOM."}
+MASK = FILE | {"description": "The lesion white on black, at the photo's upright size. Give this or outlines."}
+OUTLINES = {"type": "string", "description": "JSON: a list of rings, each a list of [x, y]."}
+
+
+@dataclass(frozen=True)
+class Form:
+    """The fields that a route takes, each with its OpenAPI schema. A body that is not a form is the first field."""
+
+    required: Mapping[str, Mapping[str, str]]
+    optional: Mapping[str, Mapping[str, str]]
+
+    @property
+    def fields(self) -> dict[str, Mapping[str, str]]:
+        return {**self.required, **self.optional}
+
+    def described(self) -> dict[str, Any]:
+        schema = {
+            "type": "object",
+            "properties": self.fields,
+            "required": list(self.required),
+            "additionalProperties": False,
+        }
+        content: dict[str, Any] = {"multipart/form-data": {"schema": schema}}
+        if len(self.fields) == 1:
+            content["application/octet-stream"] = {"schema": next(iter(self.required.values()))}
+        return {"requestBody": {"required": True, "content": content}}
 
 
 def _malformed() -> LesionsegError:
-    message = "The multipart body is malformed or cut off. Send the photo as the field 'file', or alone."
-    return LesionsegError("bad_upload", message)
+    return LesionsegError("bad_upload", "The multipart body is malformed or cut off. See /docs for its fields.")
 
 
-class Upload:
-    """The named fields of a multipart body. Any other body is the field `file`. No file name is kept."""
+class _Parser(MultiPartParser):
+    """Starlette's parser, which alone would spool photos to disk and take a form that is cut off."""
 
-    def __init__(self, content_type: str, allowed: tuple[str, ...]) -> None:
-        self.length = 0
-        self._allowed = allowed
-        self._fields: dict[str, list[bytearray | memoryview]] = {}
-        self._headers = bytearray()
-        self._parser: MultipartParser | None = None
-        kind, options = parse_options_header(content_type)
-        self._complete = kind.lower() != b"multipart/form-data"
-        if self._complete:
-            self._pieces = self._fields["file"] = []
-            return
-        try:
-            self._parser = MultipartParser(
-                options[b"boundary"],
-                {
-                    "on_header_field": lambda data, start, end: self._headers.extend(data[start:end].lower()),
-                    "on_header_value": lambda data, start, end: self._headers.extend(data[start:end]),
-                    "on_header_end": lambda: self._headers.extend(b"\n"),
-                    "on_headers_finished": self._begin_field,
-                    "on_part_data": self._keep,
-                    "on_end": self._end,
-                },
-            )
-        except (KeyError, FormParserError):
-            raise _malformed() from None
+    spool_max_size = 0  # no size at which a file moves to disk
 
-    def _begin_field(self) -> None:
-        lines = bytes(self._headers).split(b"\n")
-        self._headers.clear()
-        disposition = next((line for line in lines if line.startswith(b"content-disposition")), b"")
-        name = parse_options_header(disposition)[1].get(b"name", b"").decode("latin-1")
-        if name not in self._allowed or name in self._fields:
+    def __init__(self, request: Request, chunks: AsyncGenerator[bytes, None], form: Form, max_bytes: int) -> None:
+        super().__init__(request.headers, chunks, max_part_size=max_bytes)
+        self.form, self.ended = form, False
+
+    def on_part_end(self) -> None:
+        super().on_part_end()
+        *earlier, name = (name for name, _ in self.items)
+        if name not in self.form.fields or name in earlier:
             raise LesionsegError(
                 "bad_field",
                 "The form has an unknown or repeated field. "
-                f"It takes {', '.join(map(repr, self._allowed))}, once; options such as method go in the query.",
+                f"It takes {', '.join(map(repr, self.form.fields))}, once; options such as method go in the query.",
             )
-        self._pieces = self._fields[name] = []
 
-    def _keep(self, data: bytes, start: int, end: int) -> None:
-        """Large pieces are not copied until `take`. Small ones are merged: each costs more than it holds."""
-        piece = memoryview(data)[start:end]
-        if len(piece) >= _SMALL_PIECE_BYTES:
-            self._pieces.append(piece)
-        elif self._pieces and isinstance(self._pieces[-1], bytearray):
-            self._pieces[-1].extend(piece)
-        else:
-            self._pieces.append(bytearray(piece))
+    def on_end(self) -> None:
+        self.ended = True
 
-    def _end(self) -> None:
-        self._complete = True
+    def _bytes_of(self, name: str, value: str | UploadFile) -> bytes:
+        if isinstance(value, str):  # a part with no file name, decoded as UTF-8 or, failing that, as Latin-1
+            return value.encode("latin-1" if "format" in self.form.fields[name] else "utf-8", "replace")
+        with value.file as file:
+            return bytes(file._file.getvalue())  # type: ignore[attr-defined]  # read() would copy the photo
 
-    def add(self, chunk: bytes) -> None:
-        self.length += len(chunk)
-        if self._parser is None:
-            self._keep(chunk, 0, len(chunk))
-            return
+    async def fields(self) -> Fields:
         try:
-            self._parser.write(chunk)
-        except FormParserError:
+            await self.parse()
+            return {name: self._bytes_of(name, value) for name, value in self.items}
+        except MultiPartException:
             raise _malformed() from None
+        finally:
+            self.items.clear()
 
-    def take(self) -> dict[str, bytes]:
-        if not self._complete and self.length:
-            raise _malformed()
-        if "file" not in self._fields:
-            raise LesionsegError(
-                "missing_file", "There is no photo. Send it as the field 'file', or as the whole body."
-            )
-        fields = {name: b"".join(pieces) for name, pieces in self._fields.items()}
-        self.drop()
-        return fields
 
-    def drop(self) -> None:
-        """Free the photo now: the parser's callbacks form a cycle, which would keep it until a collection."""
-        self._fields, self._pieces, self._parser = {}, [], None
+class _Upload:
+    def __init__(self, job: Job, timeout: asyncio.Timeout, now: float) -> None:
+        self.job, self.timeout = job, timeout
+        self.length = self._length_at_mark = 0
+        self._marked_at = now
+
+    def add(self, count: int, now: float) -> None:
+        self.job.receive(count)
+        self.length += count
+        if self.length - self._length_at_mark >= TRICKLE_BYTES:
+            self._length_at_mark, self._marked_at = self.length, now
+
+    def give_way(self, now: float) -> None:
+        if self.length and now - self._marked_at > TRICKLE_S and not self.timeout.expired():
+            self.job.keep_only(0)
+            self.timeout.reschedule(now)
+
+
+class Uploads:
+    """The bodies that are still arriving. Used on the event loop alone."""
+
+    def __init__(self) -> None:
+        self._arriving: set[_Upload] = set()
+
+    async def _chunks(self, request: Request, upload: _Upload) -> AsyncGenerator[bytes, None]:
+        settings, clock = upload.job.engine.settings, asyncio.get_running_loop().time
+        deadline = clock() + settings.upload_timeout_s
+        async for chunk in request.stream():
+            now = clock()
+            try:
+                upload.add(len(chunk), now)
+            except LesionsegError as error:
+                if error.code != "overloaded":
+                    raise
+                for other in self._arriving - {upload}:
+                    other.give_way(now)
+                upload.add(len(chunk), now)
+            upload.timeout.reschedule(min(deadline, now + settings.stall_timeout_s))
+            yield chunk
+
+    async def _fields(self, request: Request, form: Form, upload: _Upload) -> Fields:
+        chunks = self._chunks(request, upload)
+        if request.headers.get("content-type", "").lower().startswith("multipart/form-data"):
+            parser = _Parser(request, chunks, form, upload.job.engine.settings.max_bytes)
+            fields = await parser.fields()
+            if upload.length and not parser.ended:
+                raise _malformed()
+            return fields
+        with io.BytesIO() as body:
+            async for chunk in chunks:
+                body.write(chunk)
+            return {next(iter(form.required)): body.getvalue()}
+
+    async def receive(self, request: Request, form: Form, job: Job) -> Fields:
+        """The form's fields, but for optional ones that were left blank. No file name is kept."""
+        job.check_length(int(request.headers.get("content-length", 0)))
+        job.engine.check_room()
+        settings = job.engine.settings
+        try:
+            async with asyncio.timeout(min(settings.stall_timeout_s, settings.upload_timeout_s)) as timeout:
+                self._arriving.add(upload := _Upload(job, timeout, asyncio.get_running_loop().time()))
+                try:
+                    fields = await self._fields(request, form, upload)
+                finally:
+                    self._arriving.remove(upload)
+        except TimeoutError:
+            raise LesionsegError("upload_timeout", "The upload stalled or was too slow. Send it again.") from None
+        except ClientDisconnect:
+            raise gone() from None
+        if missing := [name for name in form.required if name not in fields]:
+            alone = ", or as the whole body" if len(form.fields) == 1 else ""
+            raise LesionsegError("missing_file", f"A file is missing. Send it as the field {missing[0]!r}{alone}.")
+        return {name: value for name, value in fields.items() if value or name in form.required}

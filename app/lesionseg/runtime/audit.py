@@ -6,9 +6,10 @@ import uuid
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 
+from lesionseg.runtime.process import AUDIT_LOG
 from lesionseg.runtime.stopwatch import Stopwatch
 
-log = logging.getLogger("lesionseg.audit")
+log = logging.getLogger(AUDIT_LOG)
 
 
 @dataclass
@@ -25,6 +26,9 @@ class Record:
     needs_review: bool | None = None
     status: int = 0
     outcome: str = "ok"
+
+    def name_model(self, method: str, name: str, sha256: str) -> None:
+        self.method, self.model, self.model_sha256 = method, name, sha256
 
     def write(self) -> None:
         line = {"time": datetime.now(UTC).isoformat(timespec="milliseconds"), **vars(self)}
