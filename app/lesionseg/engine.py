@@ -15,7 +15,7 @@ from lesionseg.analysis.finding import Finding
 from lesionseg.api import MAX_NETWORK_THREADS
 from lesionseg.errors import LesionsegError
 from lesionseg.methods.models import Model, load_model, model_folders, unknown_model
-from lesionseg.options import Format, Method, Options, ScaleOptions
+from lesionseg.options import Format, Method, Options, PictureOptions, ScaleOptions
 from lesionseg.pipeline import segment_photo
 from lesionseg.reading import Photo, memory_needed, read_photo
 from lesionseg.reading.limits import MAX_BYTES, MAX_PIXELS
@@ -38,7 +38,20 @@ RESTING_BYTES = 350_000_000  # the libraries and the shipped models, with every 
 LEAST_WORK_BYTES = 30_000_000  # a network's buffers and a photo at working size
 LARGE_WORK_BYTES = 200_000_000  # after which freed memory goes back at once, for another thread may need it
 CLOSER_LOOK_PX = 3000  # the longer side of the copy in which a ruler or a tiny lesion is sought
-WRITING_BYTES_PER_PIXEL: dict[str, int] = {"overlay": 12, "dicom-seg": 4}  # at the peak, beyond decoding
+WRITING_BYTES_PER_PIXEL: dict[Format, int] = {
+    "overlay": 12,
+    "crop": 12,
+    "overlay-jpeg": 8,
+    "crop-jpeg": 8,
+    "dicom-seg": 2,
+}
+DECODED_AGAIN_PX: dict[Format, int | None] = {
+    "overlay": None,
+    "overlay-jpeg": None,
+    "crop": None,
+    "crop-jpeg": None,
+    "dicom-sc": 2048,
+}
 
 
 def _usable_memory_bytes() -> int:
@@ -214,12 +227,12 @@ class Job:
         self.record.needs_review = finding.needs_review
         return finding
 
-    def encode(self, finding: Finding, format: Format) -> bytes:
+    def encode(self, finding: Finding, format: Format, picture: PictureOptions) -> bytes:
         """Write a finding of the photo that was read last."""
         width, height = finding.photo.size
         needed = WRITING_BYTES_PER_PIXEL.get(format, 0) * width * height
-        if format == "overlay":
-            needed = max(needed + 3 * width * height, memory_needed(self._file, self.engine.settings.max_pixels, None))
+        if format in DECODED_AGAIN_PX:
+            needed = max(needed, memory_needed(self._file, self.engine.settings.max_pixels, DECODED_AGAIN_PX[format]))
         self.reserve(needed)
         written = encode(finding, format)
         self.record.watch.lap("writing")

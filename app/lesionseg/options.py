@@ -6,7 +6,9 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationEr
 
 from lesionseg.errors import LesionsegError, reasons
 
-Format: TypeAlias = Literal["json", "mask", "overlay", "geojson", "dicom-seg"]
+Format: TypeAlias = Literal[
+    "json", "mask", "overlay", "overlay-jpeg", "crop", "crop-jpeg", "geojson", "dicom-seg", "dicom-sr", "dicom-sc"
+]
 Method: TypeAlias = Literal["unet", "clustering"]
 Style: TypeAlias = Literal["tight", "balanced", "wide"]
 ProvenanceKind: TypeAlias = Literal["automatic", "checked", "corrected", "drawn"]
@@ -54,6 +56,22 @@ class Checked(BaseModel):
             return cls.model_validate({name: value for name, value in values.items() if value is not None})
         except ValidationError as error:
             raise LesionsegError("bad_parameter", f"{reasons(error.errors())}.") from None
+
+
+class PictureOptions(Checked):
+    """What an overlay shows beside the border, and how much skin a crop keeps."""
+
+    caption: bool = Field(
+        default=False, description="Adds the sizes, the warnings and who made the border below an overlay."
+    )
+    scale_bar: bool = Field(default=False, description="Draws a scale bar on an overlay.")
+    diameter: bool = Field(default=False, description="Draws the longest and the shortest diameter on an overlay.")
+    margin: float = Field(
+        default=0.1,
+        ge=0,
+        le=10,
+        description="The skin that a crop keeps on each side, as a share of the lesion's longer side.",
+    )
 
 
 class ScaleOptions(Checked):

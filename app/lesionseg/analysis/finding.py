@@ -65,7 +65,8 @@ class Finding:
 
     @property
     def needs_review(self) -> bool:
-        return self.provenance.kind != "checked" and any(warning.code in NEED_REVIEW for warning in self.warnings)
+        reviewed = self.provenance.kind in ("checked", "corrected")
+        return not reviewed and any(warning.code in NEED_REVIEW for warning in self.warnings)
 
     @property
     def mask(self) -> Mask:

@@ -46,7 +46,8 @@ class Connection(HttpToolsProtocol):
             except httptools.HttpParserUpgrade as upgrade:
                 self._decline_upgrade(data[upgrade.args[0] :])
         except (httptools.HttpParserError, httptools.HttpParserUpgrade):
-            return self._refuse("bad_request", "The request is not valid HTTP/1.1.")
+            self._refuse("bad_request", "The request is not valid HTTP/1.1.")
+            return
         if self._bytes_since_body > MAX_HEADERS_BYTES:
             self._refuse("headers_too_large", "The request's headers are too long. Send fewer.")
 

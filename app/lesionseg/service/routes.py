@@ -6,19 +6,21 @@ from urllib.parse import quote
 import simplejpeg
 from fastapi import APIRouter, Request, Response
 from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
+from pydantic_core import to_json
 
 from lesionseg import __version__
 from lesionseg.analysis.finding import Finding
 from lesionseg.engine import Job
-from lesionseg.options import Checked, Format
+from lesionseg.options import Checked
 from lesionseg.pipeline import measure_photo
 from lesionseg.service import schemas
 from lesionseg.service.answering import answer, described, job_of, query_of, sent_border
 from lesionseg.service.problems import documented
-from lesionseg.service.schemas import BORDER_FORM, EXPORTS, PHOTO_FORM, MeasureQuery, SegmentQuery
+from lesionseg.service.schemas import BORDER_FORM, EXPORTS, PHOTO_FORM, MeasureQuery, ReplyQuery, SegmentQuery
 from lesionseg.service.uploads import Fields
 from lesionseg.writing.formats import MEDIA_TYPES
 from lesionseg.writing.reply import Reply
+from lesionseg.writing.tables import row_of
 
 PREVIEW_LONGER_SIDE_PX = 2560
 PREVIEW_QUALITY = 92
@@ -26,7 +28,7 @@ PREVIEW_QUALITY = 92
 router = APIRouter()
 
 
-def _reply(job: Job, finding: Finding, format: Format) -> Response:
+def _reply(job: Job, finding: Finding, query: ReplyQuery) -> Response:
     provenance = finding.provenance
     headers = {
         "X-Needs-Review": json.dumps(finding.needs_review),
@@ -37,7 +39,13 @@ def _reply(job: Job, finding: Finding, format: Format) -> Response:
         headers["X-Model"], headers["X-Model-Sha256"] = quote(provenance.model.name), provenance.model.sha256
     if finding.confidence is not None:
         headers["X-Confidence"] = str(finding.confidence)
-    return Response(job.encode(finding, format), headers=headers, media_type=MEDIA_TYPES[format])
+    if query.row and query.format == "json":
+        reply = Reply.of(finding)
+        body = to_json(reply.model_dump() | {"row": row_of(reply)})
+        job.record.watch.lap("writing")
+    else:
+        body = job.encode(finding, query.format, query)
+    return Response(body, headers=headers, media_type=MEDIA_TYPES[query.format])
 
 
 @router.post("/segment", response_model=Reply, responses=EXPORTS, openapi_extra=described(SegmentQuery, PHOTO_FORM))
@@ -47,7 +55,7 @@ async def segment(request: Request) -> Response:
     model = job_of(request).engine.model(query.method, query.model)
 
     def work(fields: Fields, job: Job) -> Response:
-        return _reply(job, job.segment(fields["file"], model, query), query.format)
+        return _reply(job, job.segment(fields["file"], model, query), query)
 
     return await answer(request, PHOTO_FORM, work)
 
@@ -62,7 +70,7 @@ async def measure(request: Request) -> Response:
         border = sent_border(job, photo, fields.get("mask"), fields.get("outlines"))
         finding = measure_photo(photo, border, query, job.engine.model)
         job.record.watch.lap("analysis")
-        return _reply(job, finding, query.format)
+        return _reply(job, finding, query)
 
     return await answer(request, BORDER_FORM, work)
 

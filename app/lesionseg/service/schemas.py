@@ -4,18 +4,22 @@ from typing import Literal
 
 from pydantic import BaseModel, Field
 
-from lesionseg.options import Format, MeasureOptions, Method, Options
+from lesionseg.options import Format, MeasureOptions, Method, Options, PictureOptions
 from lesionseg.service.problems import documented
 from lesionseg.service.uploads import MASK, OUTLINES, PHOTO, Form
 from lesionseg.writing.formats import MEDIA_TYPES
 
 
-class MeasureQuery(MeasureOptions):
+class ReplyQuery(PictureOptions):
     format: Format = "json"
+    row: bool = Field(default=False, description="Adds `row` to the JSON reply: the cells of a folder run's table.")
 
 
-class SegmentQuery(Options):
-    format: Format = "json"
+class MeasureQuery(ReplyQuery, MeasureOptions):
+    pass
+
+
+class SegmentQuery(ReplyQuery, Options):
     method: Method = "unet"
     model: str = Field(default="default", description="One of the method's models in GET /models.")
 
