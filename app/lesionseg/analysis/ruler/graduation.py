@@ -1,0 +1,72 @@
+"""Keeping the ticks that are as regular as print: evenly spaced, and ending on a straight line."""
+
+from dataclasses import dataclass, replace
+from statistics import median
+
+import numpy as np
+
+from lesionseg.analysis.ruler.lines import fitted_line, on_a_line
+from lesionseg.analysis.ruler.ticks import Ticks
+from lesionseg.imaging.arrays import Floats, Mask
+
+MIN_TICKS = 4
+MAX_SLOPE = 0.15  # of the ticks' ends, in the strip
+PLACE_TOLERANCE_PITCHES = 0.05  # a dermatoscope's lens moves a tick by up to 0.04
+END_TOLERANCE_PITCHES = 0.09
+MAX_STEP_PITCHES = 4  # from one tick to the next that was found
+MIN_SHARE_FOUND = 0.6
+
+
+@dataclass(frozen=True)
+class Graduation:
+    ticks: Ticks
+    slope: float  # of the ticks' ends, as y for each x
+    overhang: Floats  # (2, n): how far each end passes the line of the ends on that side; NaN without such a line
+
+    @property
+    def level(self) -> float:
+        """y at x = 0 of the line through the ticks' middles."""
+        return float(median(self.ticks.ends.mean(axis=0) - self.slope * self.ticks.x))
+
+    @property
+    def in_line(self) -> Mask:
+        """(2, n): the ends that are seen, and lie on their side's line."""
+        return (np.abs(self.overhang) < _end_tolerance(self.ticks.pitch)) & ~self.ticks.cut
+
+    def only(self, kept: Mask) -> "Graduation":
+        return replace(self, ticks=self.ticks.only(kept), overhang=self.overhang[:, kept])
+
+
+def _end_tolerance(pitch: float) -> float:
+    return max(1.3, END_TOLERANCE_PITCHES * pitch)
+
+
+def _unbroken(slots: Floats) -> Mask:
+    """The longest run without a wide gap, less any lone stroke past either end."""
+    runs = np.cumsum(np.diff(slots, prepend=slots[0]) > MAX_STEP_PITCHES)
+    paired = slots[:-1][(np.diff(slots) <= 2) & (runs[1:] == np.bincount(runs).argmax())]
+    return (slots >= paired[0]) & (slots <= paired[-1] + 2) if len(paired) else np.zeros(len(slots), bool)
+
+
+def _with_ends_in_line(ticks: Ticks) -> Graduation | None:
+    overhang, lines = np.full(ticks.ends.shape, np.nan), []
+    for side, outwards in enumerate((-1, 1)):
+        x, y = ticks.x[~ticks.cut[side]], ticks.ends[side, ~ticks.cut[side]]
+        near = on_a_line(x, y, (-MAX_SLOPE, MAX_SLOPE), _end_tolerance(ticks.pitch))
+        if near.sum() >= 3:
+            slope, level = fitted_line(x[near], y[near])
+            overhang[side] = outwards * (ticks.ends[side] - slope * ticks.x - level)
+            lines.append((near.sum() - np.abs(y - slope * x - level)[near].mean(), slope))
+    return Graduation(ticks, max(lines)[1], overhang) if lines else None
+
+
+def graduation_of(ticks: Ticks) -> Graduation | None:
+    tolerance = max(0.7, PLACE_TOLERANCE_PITCHES * ticks.pitch)
+    ticks = ticks.only(on_a_line(ticks.slots, ticks.x, (0.95 * ticks.pitch, 1.05 * ticks.pitch), tolerance))
+    if len(ticks) < MIN_TICKS or not (found := _with_ends_in_line(ticks)):
+        return None
+    astray = found.overhang < -0.5 * median(ticks.lengths) - _end_tolerance(ticks.pitch)
+    found = found.only(found.in_line.any(axis=0) | ~astray.any(axis=0))
+    found = found.only(_unbroken(found.ticks.slots))
+    slots = found.ticks.slots
+    return found if len(slots) >= MIN_TICKS and len(slots) >= MIN_SHARE_FOUND * (np.ptp(slots) + 1) else None

@@ -1,0 +1,85 @@
+"""From a picture to the ruler in it."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import islice
+from typing import Literal, TypeAlias
+
+import cv2
+import numpy as np
+
+from lesionseg.analysis.ruler.comb import baseline_of, comb_millimetres
+from lesionseg.analysis.ruler.free_ticks import tick_millimetres
+from lesionseg.analysis.ruler.graduation import Graduation, graduation_of
+from lesionseg.analysis.ruler.lines import fitted_line
+from lesionseg.analysis.ruler.rows import Row, rows_of
+from lesionseg.analysis.ruler.strokes import strokes_in
+from lesionseg.analysis.ruler.ticks import ticks_of
+from lesionseg.imaging.arrays import Floats, Pixels
+
+Doubt: TypeAlias = Literal["not_found", "too_short", "unknown_unit"]
+
+SEARCH_SIDE_PX = 640
+FIELD_MM = (4, 60)  # along the longer side; the real photos with rulers show 13 to 25
+MIN_TICKS_READ = 5
+MAX_PITCH_ERROR = 0.007  # standard error over pitch
+PLAIN_CLUTTER_SHARE = 0.25  # below it, ticks are plain enough to be called marks though they cannot be read
+_LOG_BRIGHTNESS = np.log(np.arange(256, dtype=np.float32) + 20)  # the offset keeps the noise of dark areas small
+
+
+@dataclass(frozen=True)
+class Span:
+    start: complex  # x + iy, from the middle of the first pixel
+    end: complex
+    length_mm: int
+
+
+def _rows(light: Floats) -> Iterator[Row]:
+    yield from islice(rows_of(strokes_in(light), max(light.shape), max_length_pitches=1.7), 3)
+    height, width = (side // 3 for side in light.shape)  # at a third, a paper ruler's long, thick bars are strokes
+    small = cv2.resize(light[: 3 * height, : 3 * width], (width, height), interpolation=cv2.INTER_AREA)
+    yield from (row.enlarged(3) for row in islice(rows_of(strokes_in(small), max(small.shape), 5), 2))
+
+
+def _span(graduation: Graduation, millimetres: range) -> Span | Doubt:
+    ticks = graduation.ticks
+    ticks = ticks.only((ticks.slots >= millimetres[0]) & (ticks.slots <= millimetres[-1]))
+    if len(ticks) < MIN_TICKS_READ:
+        return "too_short"
+    pitch, origin = fitted_line(ticks.slots, ticks.x)
+    scatter = np.linalg.norm(ticks.x - origin - pitch * ticks.slots) / np.sqrt(len(ticks) - 2)
+    if scatter / np.linalg.norm(ticks.slots - ticks.slots.mean()) > MAX_PITCH_ERROR * pitch:
+        return "too_short"
+    start, end = (
+        ticks.strip.in_picture(x, graduation.level + graduation.slope * x)
+        for x in (origin + pitch * millimetres[0], origin + pitch * millimetres[-1])
+    )
+    return Span(start, end, len(millimetres) - 1)
+
+
+def _read(light: Floats, row: Row) -> Span | Doubt:
+    graduation = graduation_of(ticks_of(light, row))
+    if not graduation:
+        return "not_found"
+    baseline = baseline_of(graduation)
+    millimetres = comb_millimetres(graduation, baseline) if baseline else tick_millimetres(graduation)
+    if not millimetres:
+        if graduation.ticks.clutter_share > PLAIN_CLUTTER_SHARE:
+            return "not_found"
+        return "too_short" if len(graduation.ticks) <= MIN_TICKS_READ else "unknown_unit"
+    span = _span(graduation, millimetres)
+    if isinstance(span, Span):
+        field_mm = max(light.shape) * span.length_mm / abs(span.end - span.start)
+        return span if FIELD_MM[0] <= field_mm <= FIELD_MM[1] else "unknown_unit"
+    return span
+
+
+def ruler_in(grey: Pixels) -> Span | Doubt:
+    """The first row that reads as a ruler, or else why the likeliest marks do not."""
+    light = cv2.LUT(grey, _LOG_BRIGHTNESS)
+    doubt: Doubt = "not_found"
+    for row in _rows(light):
+        if isinstance(reading := _read(light, row), Span):
+            return reading
+        doubt = reading if doubt == "not_found" else doubt
+    return doubt
