@@ -20,25 +20,33 @@ class Lengths:
     max_diameter: float
     min_diameter: float
     hull_area: float
+    max_ends: Floats  # (2, 2): where each diameter starts and ends
+    min_ends: Floats
 
 
 def lengths(rings: list[Ring]) -> Lengths:
     """The diameters are those that callipers would give (Feret's)."""
     if not rings:
-        return Lengths(0, 0, 0, 0)
+        return Lengths(0, 0, 0, 0, np.zeros((2, 2)), np.zeros((2, 2)))
     points = np.concatenate(rings)
-    points -= points.mean(axis=0)
+    points -= (centre := points.mean(axis=0))
     extent = float(np.abs(points).max())
     hull = cv2.convexHull((points * (1000 / extent)).astype(np.float32))
     corners = cv2.approxPolyDP(hull, 1000 * _HULL_TOLERANCE, True)[:, 0].astype(np.float64) * (extent / 1000)
     edges = following(corners) - corners
     normals = edges[:, ::-1] * (1, -1) / np.maximum(np.hypot(*edges.T), 1e-12)[:, None]
     squares = (corners**2).sum(axis=1)
+    distances = squares[:, None] + squares - 2 * corners @ corners.T
+    heights = corners @ normals.T - (corners * normals).sum(axis=1)  # of each corner above each edge
+    edge = (widths := np.ptp(heights, axis=0)).argmin()
+    top = np.abs(heights[:, edge]).argmax()
     return Lengths(
         perimeter=sum(map(length, rings)),
-        max_diameter=float(np.sqrt((squares[:, None] + squares - 2 * corners @ corners.T).max())),
-        min_diameter=float(np.ptp(corners @ normals.T, axis=0).min()),
+        max_diameter=float(np.sqrt(distances.max())),
+        min_diameter=float(widths[edge]),
         hull_area=cv2.contourArea(hull) * (extent / 1000) ** 2,
+        max_ends=corners[list(divmod(distances.argmax(), len(corners)))] + centre,
+        min_ends=np.array([corners[top], corners[top] - normals[edge] * heights[top, edge]]) + centre,
     )
 
 
