@@ -234,7 +234,7 @@ class Job:
         if format in DECODED_AGAIN_PX:
             needed = max(needed, memory_needed(self._file, self.engine.settings.max_pixels, DECODED_AGAIN_PX[format]))
         self.reserve(needed)
-        written = encode(finding, format)
+        written = encode(finding, format, picture)
         self.record.watch.lap("writing")
         return written
 

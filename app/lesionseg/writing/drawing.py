@@ -44,8 +44,7 @@ def _text_width(text: str, font: cv2.FontFace, size: int) -> int:
 
 def _stroke(canvas: Pixels, paths: Sequence[Floats], closed: bool, colour: Colour, width: int) -> None:
     fixed = [np.rint((path - 0.5) * 2**_SUBPIXEL_BITS).astype(np.int32) for path in paths]
-    if width > 1:  # a dark edge keeps the line visible on pale skin
-        cv2.polylines(canvas, fixed, closed, _DARK, width + 2, cv2.LINE_AA, _SUBPIXEL_BITS)
+    cv2.polylines(canvas, fixed, closed, _DARK, width + 1 + (width > 1), cv2.LINE_AA, _SUBPIXEL_BITS)  # for pale skin
     cv2.polylines(canvas, fixed, closed, colour, width, cv2.LINE_AA, _SUBPIXEL_BITS)
 
 
@@ -72,20 +71,21 @@ def draw_span(canvas: Pixels, ends: Floats, label: str, colour: Colour = WHITE, 
     across = along[::-1] * (1, -1)
     tick = across * _text_size(canvas) / 3
     paths = [ends, np.array([start - tick, start + tick]), np.array([end - tick, end + tick])]
-    _stroke(canvas, paths, False, colour, _line_width(canvas))
+    _stroke(canvas, paths, False, colour, max(1, _line_width(canvas) // 2))
     middle = (start + end) / 2
     inward = across if across @ (np.array(canvas.shape[1::-1]) / 2 - middle) >= 0 else -across
     draw_label(canvas, label, end if label_at_end else middle, colour, along if label_at_end else inward)
 
 
-def draw_scale_bar(canvas: Pixels, per_pixel: float, unit: str = "mm") -> None:
-    """A bar of a round length at the bottom left. `per_pixel` is the width of one of the canvas's pixels in `unit`."""
+def draw_scale_bar(canvas: Pixels, per_pixel: float, unit: str = "mm", on_right: bool = False) -> None:
+    """A bar of a round length in a bottom corner. `per_pixel` is the width of one of the canvas's pixels in `unit`."""
     height, width = canvas.shape[:2]
     most = width * _SCALE_BAR_SHARE * per_pixel
     power = 10.0 ** math.floor(math.log10(most))
     length = max((step * power for step in (2, 5) if step * power <= most), default=power)
-    left, y = _text_size(canvas), height - _text_size(canvas)
-    draw_span(canvas, np.array([(left, y), (left + length / per_pixel, y)]), f"{length:g} {unit}")
+    inset, span = _text_size(canvas), length / per_pixel
+    left = width - inset - span if on_right else inset
+    draw_span(canvas, np.array([(left, height - inset), (left + span, height - inset)]), f"{length:g} {unit}")
 
 
 def _wrapped(text: str, font: cv2.FontFace, size: int, width: int) -> list[str]:
