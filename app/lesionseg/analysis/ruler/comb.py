@@ -61,16 +61,17 @@ def _reach(values: Floats, level: float) -> int:
 
 def _are_millimetres(graduation: Graduation, baseline: Baseline, slots: Floats, mm: float) -> bool:
     """Whether each slot has a long tooth, with a shorter one halfway to the next, and only fine ones between."""
-    width = 2 * round(mm / 2)
-    cells = _cells(graduation.ticks.strip.ink, graduation, baseline.rows, slots, (np.arange(width) - 1) * mm / width)
-    longs, halves = cells[:, :3].max(axis=1), cells[:, width // 2 : width // 2 + 3].max(axis=1)
+    steps, tooth = round(mm / 2), 3 + 2 * int(0.04 * mm)  # the pixels in half a millimetre, and those a tooth may touch
+    offsets = (np.arange(2 * steps) - tooth // 2) * mm / (2 * steps)
+    cells = _cells(graduation.ticks.strip.ink, graduation, baseline.rows, slots, offsets)
+    longs, halves = cells[:, :tooth].max(axis=1), cells[:, steps : steps + tooth].max(axis=1)
     long, half = (np.sort(teeth)[:, len(slots) // 2] for teeth in (longs, halves))
     long_px, half_px = _reach(long, long.max() / 2), _reach(half, half.max() / 2)
     if half.max() <= 0.3 * long.max() or long_px - half_px < 2:
         return False
     alternating = longs[half_px:long_px].sum(axis=0) > 1.5 * halves[half_px:long_px].sum(axis=0)
     band_px = _reach(baseline.band[:half_px], FINE_TEETH_SHARE * baseline.band[0])
-    gaps = np.sort(cells[min(band_px, half_px - 1) : long_px, np.arange(width) % (width // 2) > 2])
+    gaps = np.sort(cells[min(band_px + 1, half_px - 1) : long_px, np.arange(2 * steps) % steps >= tooth])
     return bool(
         LONG_TOOTH_MM[0] <= long_px / mm <= LONG_TOOTH_MM[1]
         and LONG_OVER_HALF[0] <= long_px / half_px <= LONG_OVER_HALF[1]

@@ -83,5 +83,8 @@ def rows_of(strokes: Strokes, longer_side: int, max_length_pitches: float) -> It
     while scores.any():
         best = scores.argmax()
         members = neighbours[seed[best], votes[best]]
-        yield _row(strokes, members, slots[best, votes[best]])
+        yield (row := _row(strokes, members, slots[best, votes[best]]))
+        offsets = (strokes.centres[neighbours[seed, 0]] - row.centre) / row.direction
+        on_row = np.abs(offsets.imag) < row.stroke_length + MAX_DRIFT * np.abs(offsets.real)
+        scores[on_row & (np.abs(pitches[seed, partner] / row.pitch - 1) < 0.2)] = 0
         scores[(neighbours[seed, :1] == members).any(axis=1)] = 0

@@ -21,6 +21,7 @@ Doubt: TypeAlias = Literal["not_found", "too_short", "unknown_unit"]
 
 SEARCH_SIDE_PX = 640
 FIELD_MM = (4, 60)  # along the longer side; the real photos with rulers show 13 to 25
+MAX_ROW_ERROR = 0.012  # in pitch or direction, past which a row's far ticks are missed and it is measured again
 MIN_TICKS_READ = 5
 MAX_PITCH_ERROR = 0.007  # standard error over pitch
 PLAIN_CLUTTER_SHARE = 0.25  # below it, ticks are plain enough to be called marks though they cannot be read
@@ -50,36 +51,39 @@ def _span(graduation: Graduation, millimetres: range) -> Span | Doubt:
     scatter = np.linalg.norm(ticks.x - origin - pitch * ticks.slots) / np.sqrt(len(ticks) - 2)
     if scatter / np.linalg.norm(ticks.slots - ticks.slots.mean()) > MAX_PITCH_ERROR * pitch:
         return "too_short"
-    start, end = (
-        ticks.strip.in_picture(x, graduation.level + graduation.slope * x)
-        for x in (origin + pitch * millimetres[0], origin + pitch * millimetres[-1])
-    )
+    start, end = (graduation.point(origin + pitch * slot) for slot in (millimetres[0], millimetres[-1]))
     return Span(start, end, len(millimetres) - 1)
 
 
-def _read(light: Floats, row: Row) -> Span | Doubt:
-    graduation = graduation_of(ticks_of(light, row))
-    if not graduation:
-        return "not_found"
+def _read(graduation: Graduation, longer_side: int) -> Span | Doubt:
     baseline = baseline_of(graduation)
     millimetres = comb_millimetres(graduation, baseline) if baseline else tick_millimetres(graduation)
     if not millimetres:
         if graduation.ticks.clutter_share > PLAIN_CLUTTER_SHARE:
             return "not_found"
-        return "too_short" if len(graduation.ticks) <= MIN_TICKS_READ else "unknown_unit"
+        return "too_short" if len(graduation.ticks) <= MIN_TICKS_READ and not baseline else "unknown_unit"
     span = _span(graduation, millimetres)
     if isinstance(span, Span):
-        field_mm = max(light.shape) * span.length_mm / abs(span.end - span.start)
+        field_mm = longer_side * span.length_mm / abs(span.end - span.start)
         return span if FIELD_MM[0] <= field_mm <= FIELD_MM[1] else "unknown_unit"
     return span
 
 
-def ruler_in(grey: Pixels) -> Span | Doubt:
-    """The first row that reads as a ruler, or else why the likeliest marks do not."""
-    light = cv2.LUT(grey, _LOG_BRIGHTNESS)
-    doubt: Doubt = "not_found"
+def _graduations(light: Floats) -> Iterator[Graduation]:
     for row in _rows(light):
-        if isinstance(reading := _read(light, row), Span):
+        if graduation := graduation_of(ticks_of(light, row)):
+            yield graduation
+            better = graduation.row
+            misplaced = abs(better.pitch * better.direction / (row.pitch * row.direction) - 1) > MAX_ROW_ERROR
+            if misplaced and len(graduation.ticks) >= MIN_TICKS_READ:
+                yield from filter(None, [graduation_of(ticks_of(light, better))])
+
+
+def ruler_in(grey: Pixels) -> Span | Doubt:
+    """The first graduation that reads as a ruler, or else why the likeliest marks do not."""
+    doubt: Doubt = "not_found"
+    for graduation in _graduations(cv2.LUT(grey, _LOG_BRIGHTNESS)):
+        if isinstance(reading := _read(graduation, max(grey.shape)), Span):
             return reading
         doubt = reading if doubt == "not_found" else doubt
     return doubt

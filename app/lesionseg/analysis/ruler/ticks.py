@@ -23,10 +23,10 @@ class Strip:
     ink: Floats  # how much darker each pixel is than both its flanks
     seen: Mask  # inside the frame, and lit
     origin: complex  # of pixel (0, 0), in the picture
-    direction: complex
+    row: Row
 
     def in_picture(self, x: float, y: float) -> complex:
-        return self.origin + complex(x, y) * self.direction
+        return self.origin + complex(x, y) * self.row.direction
 
 
 @dataclass(frozen=True)
@@ -41,7 +41,7 @@ class Ticks:
     cut: Mask  # (2, n): the frame hides that end
     darkness: Floats
     widths: Floats
-    clutter: Floats  # darkness of the darkest upright stroke in the cleaner of the gaps beside it
+    clutter: Floats  # darkness of the darkest upright stroke in the gaps beside it
 
     def __len__(self) -> int:
         return len(self.slots)
@@ -75,7 +75,7 @@ def _strip(light: Floats, row: Row, flank: int) -> tuple[Strip, complex]:
     padded = cv2.copyMakeBorder(turned, 0, 0, flank, flank, cv2.BORDER_CONSTANT, value=0)
     flanks = np.minimum(padded[:, : -2 * flank], padded[:, 2 * flank :])
     seen = flanks > UNLIT
-    return Strip(turned, np.maximum(flanks - turned, 0) * seen, seen, origin, u), centre
+    return Strip(turned, np.maximum(flanks - turned, 0) * seen, seen, origin, row), centre
 
 
 def _runs(inked: Mask, start: Floats) -> Floats:
@@ -121,6 +121,6 @@ def ticks_of(light: Floats, row: Row) -> Ticks:
     gap = np.arange(max(2, round(0.18 * row.pitch)), round(0.82 * row.pitch) + 1)
     gaps = (x[:, None, None] + np.stack([-gap, gap])).clip(0, width - 1)
     heights = (np.array([[0.8, 0.2], [0.5, 0.5], [0.2, 0.8]]) @ ends).astype(int)
-    clutter = upright[heights[..., None, None], gaps].max(axis=(0, 3)).min(axis=1)
+    clutter = upright[heights[..., None, None], gaps].max(axis=(0, 3)).mean(axis=1)
     ticks = Ticks(strip, row.pitch, slots, middles, ends.astype(float), cut, darkness, widths, clutter)
     return ticks.only((darkness > FAINTEST_SHARE * typical) & (ends[1] - ends[0] >= 2))
