@@ -1,80 +1,58 @@
 """The one path from a photo to a finding. The service, the command line, Python and evaluation all take it."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
 
-from lesionseg.analysis.confidence import confidence_of, signs_of
-from lesionseg.analysis.finding import Finding, ModelIdentity, Provenance, Scale
-from lesionseg.analysis.measurements import Measurements, measure_border
+from lesionseg.analysis.confidence import confidence_of, features_of
+from lesionseg.analysis.finding import Finding, ModelIdentity, Provenance
+from lesionseg.analysis.measurements import measure_border
+from lesionseg.analysis.outlining import check_places, outline
 from lesionseg.analysis.scale import choose_scale
+from lesionseg.analysis.scene import doubts_about
 from lesionseg.analysis.warnings import border_warnings, carried_over, in_order, model_warnings
 from lesionseg.imaging.border import Border
-from lesionseg.imaging.rings import rings_of_map
-from lesionseg.methods.cards import Card
-from lesionseg.methods.lesion_map import LesionMap
 from lesionseg.methods.models import Model
-from lesionseg.methods.postprocessing import Region, select_region, threshold_for
 from lesionseg.options import MeasureOptions, Method, Options
 from lesionseg.reading import Photo
 from lesionseg.runtime.stopwatch import Stopwatch
 
 
-@dataclass(frozen=True)
-class Analysis:
-    threshold: float  # the level that was really cut
-    region: Region
-    border: Border
-    measurements: Measurements
-    signs: dict[str, float]  # empty where there is no lesion
-
-
-def _cut_at(photo: Photo, lesion_map: LesionMap, card: Card, level: float) -> tuple[Region, Border]:
-    region = select_region(lesion_map.values, level, card.postprocessing, photo.visible)
-    region = replace(region, rivals=region.rivals + lesion_map.rivals)
-    return region, Border.of_rings(rings_of_map(region.values, level, photo.size), photo.size)
-
-
-def cut(photo: Photo, lesion_map: LesionMap, card: Card, threshold: float) -> tuple[Region, Border]:
-    level = threshold_for(lesion_map.values, photo.pixels, threshold, card.postprocessing)
-    return _cut_at(photo, lesion_map, card, level)
-
-
-def analyse(photo: Photo, lesion_map: LesionMap, card: Card, options: Options, scale: Scale | None = None) -> Analysis:
-    level = threshold_for(lesion_map.values, photo.pixels, options.threshold or card.threshold, card.postprocessing)
-    region, border = _cut_at(photo, lesion_map, card, level)
-    measurements = measure_border(photo, border, scale.spacing if scale else None)
-    signs = signs_of(lesion_map, region, measurements) if border.rings else {}
-    return Analysis(level, region, border, measurements, signs)
-
-
 def segment_photo(photo: Photo, model: Model, options: Options, watch: Stopwatch | None = None) -> Finding:
+    """A photo that was read at the model's `working_px` is not decoded again."""
     watch, card = watch or Stopwatch(), model.card
-    lesion_map = model.lesion_map(photo.pixels)
+    check_places(photo, options)
+    prediction = model.predict_for(photo)
     watch.lap("method")
+    found = outline(photo, prediction, model, options)
     scale, scale_warnings = choose_scale(photo, options)
-    found = analyse(photo, lesion_map, card, options, scale)
-    confidence = confidence_of(found.signs, card.confidence)
-    doubtful = found.measurements.area_px > 0 and confidence < card.confidence.review_below
+    measurements = measure_border(photo, found.border, scale.spacing if scale else None)
+    confidence, doubts = None, []
+    if not options.points:  # a border that a person corrected is no longer the model's to doubt
+        confidence = 0.0
+        if found.border.rings:
+            features = features_of(found.view, card, measurements, card.confidence.weights)
+            confidence = round(confidence_of(features, card.confidence), 3)
+        doubts = model_warnings(
+            doubts_about(photo.standard_pixels, prediction, found.whole.cut.balanced.mask, searched=not options.at),
+            doubtful=bool(found.border.rings) and confidence < card.confidence.review_below,
+            several=not options.at and found.whole.cut.balanced.rivals > 0,
+        )
     finding = Finding(
         photo=photo,
         border=found.border,
-        measurements=found.measurements,
+        measurements=measurements,
         scale=scale,
         provenance=Provenance(
-            kind="automatic",
+            kind="corrected" if options.points else "automatic",
             method=card.method,
             model=ModelIdentity(model.name, model.sha256),
-            style=options.style or "balanced",
-            threshold=round(found.threshold, 4),
+            style=options.style or card.style,
+            threshold=round(found.view.cut.level, 4),
             points=options.points,
         ),
-        confidence=round(confidence, 3),
-        warnings=in_order(
-            model_warnings(photo, found.region, doubtful),
-            border_warnings(photo, found.border, found.measurements),
-            scale_warnings,
-        ),
-        lesion_map=lesion_map.values,
+        confidence=confidence,
+        warnings=in_order(doubts, border_warnings(photo, found.border, measurements), scale_warnings),
+        other_lesions=found.others,
+        lesion_map=found.whole.cut.lesion_map,
     )
     watch.lap("analysis")
     return finding
@@ -109,7 +87,7 @@ def measure_photo(
         confidence=None if provenance.kind == "corrected" else options.confidence,
         warnings=in_order(
             carried_over(options.warnings) if provenance.kind == "automatic" else [],
-            border_warnings(photo, border, measurements),
+            border_warnings(photo, border, measurements, by_person=provenance.kind in ("checked", "corrected")),
             scale_warnings,
         ),
     )

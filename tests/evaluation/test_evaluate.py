@@ -1,14 +1,12 @@
 import csv
 import json
 
-import cv2
 import numpy as np
 import pytest
 from isic_challenge_scoring import SegmentationScore
 from PIL import Image
 from sklearn.metrics import roc_auc_score
 
-import lesionseg
 from lesionseg.cli import main
 from lesionseg.evaluation.metrics import failure_auroc, mean_interval
 from lesionseg.reading.synthetic import synthetic_photo
@@ -55,15 +53,3 @@ def test_a_paired_comparison_shows_a_worse_threshold(tmp_path, capsys):
     run("evaluate", data, "--method", "clustering", "--out", tmp_path / "first")
     run("evaluate", data, "--method", "clustering", "--threshold", 0.01, "--against", tmp_path / "first/scores.csv")
     assert "of 5 photos: -0." in capsys.readouterr().out
-
-
-def test_tuning_on_tight_masks_writes_a_model_that_draws_tighter(tmp_path):
-    data = write_dataset(tmp_path / "data", 6)
-    for path in data.glob("*_segmentation.png"):
-        cv2.imwrite(str(path), cv2.erode(cv2.imread(str(path), 0), np.ones((7, 7))))
-    assert run("tune", data, "--out", tmp_path / "clinic") == 0
-    shipped, own = (lesionseg.segment(data / "photo0.jpg", model=model) for model in ("default", tmp_path / "clinic"))
-    assert own.threshold > shipped.threshold and own.measurements.area_px < shipped.measurements.area_px
-    assert (own.model.name, own.model.sha256) == ("clinic", shipped.model.sha256)
-    assert list(json.loads((tmp_path / "clinic/model.json").read_text())["scores"]) == ["tuning"]
-    assert run("tune", data, "--out", tmp_path / "clinic") == 2

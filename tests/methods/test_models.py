@@ -1,5 +1,6 @@
 import json
 import shutil
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -7,6 +8,7 @@ from PIL import Image
 
 import lesionseg
 from lesionseg.methods.models import SHIPPED, load_model, model_folders
+from lesionseg.reading import read_photo
 from lesionseg.reading.synthetic import synthetic_photo
 from tests.support import jaccard, real_data
 
@@ -49,6 +51,26 @@ def test_a_clinics_folder_is_a_model_by_its_name(copy, monkeypatch):
     edit(copy, threshold=0.77)
     result = lesionseg.segment(synthetic_photo()[0], model="mine")
     assert (result.model.name, result.threshold) == ("mine", 0.77)
+
+
+def test_a_card_saved_with_a_byte_order_mark_is_read(copy):
+    before = load_model(copy).sha256
+    (copy / "model.json").write_text((copy / "model.json").read_text(), encoding="utf-8-sig")
+    assert load_model(copy).sha256 == before
+
+
+def test_a_models_identity_covers_what_decides_its_borders_and_no_more(copy):
+    before = load_model(copy).sha256
+    edit(copy, description="Renamed", scores={})
+    assert load_model(copy).sha256 == before
+    edit(copy, threshold=0.77)
+    assert load_model(copy).sha256 != before
+
+
+def test_the_card_sets_the_size_at_which_a_photo_is_read(copy):
+    seen, model = [], load_model(copy).with_card(working_px=300)
+    replace(model, predict=lambda pixels: seen.append(pixels.shape)).predict_for(read_photo(synthetic_photo()[0]))
+    assert seen == [(300, 400, 3)]
 
 
 def test_a_damaged_network_is_refused(copy):

@@ -1,18 +1,21 @@
-"""The Jaccard index to expect against an expert's border: a logistic formula over a few signs of trouble.
+"""The Jaccard index to expect against an expert's border: a logistic formula over a few features.
 
 Each model's weights are fitted on photos that it was not trained on, and stand in its model.json.
 """
 
 import math
+from collections.abc import Callable, Iterable
 
 import cv2
 import numpy as np
+from scipy.special import expit
 
+from lesionseg.analysis.cutting import blended
 from lesionseg.analysis.measurements import Measurements
+from lesionseg.analysis.outlining import View
 from lesionseg.errors import LesionsegError
-from lesionseg.methods.cards import Calibration
-from lesionseg.methods.lesion_map import LesionMap
-from lesionseg.methods.postprocessing import Region
+from lesionseg.imaging.arrays import Mask
+from lesionseg.methods.cards import Calibration, Card
 
 
 def _logit(share: float) -> float:
@@ -20,28 +23,39 @@ def _logit(share: float) -> float:
     return math.log(share / (1 - share))
 
 
-def signs_of(lesion_map: LesionMap, region: Region, measured: Measurements) -> dict[str, float]:
-    values, area = lesion_map.values, int(np.count_nonzero(region.mask))
-    inside = cv2.mean(values, region.mask.view(np.uint8))[0] * area
-    sure, possible, faint = (int(np.count_nonzero(values > level)) for level in (0.9, 0.1, 0.02))
+def _agreement(first: Mask, second: Mask) -> float:
+    return _logit(int(np.count_nonzero(first & second)) / max(1, int(np.count_nonzero(first | second))))
+
+
+def features_of(view: View, card: Card, measured: Measurements, names: Iterable[str] | None = None) -> dict[str, float]:
+    """The named features of a lesion that was found, or all of them."""
+    values, mask, prediction = view.cut.lesion_map, view.cut.balanced.mask, view.prediction
+    area = int(np.count_nonzero(mask))
+    inside = cv2.mean(values, mask.view(np.uint8))[0] * area
     sharpness = [sector for sector in measured.border_sharpness if sector is not None]
-    return lesion_map.signs | {
-        "expected_overlap": _logit(inside / (area + cv2.sumElems(values)[0] - inside)),
-        "stability": _logit(sure / max(1, possible)),
-        "halo": _logit(area / max(1, faint)),
-        "certainty": _logit(inside / area),
-        "size": math.log(area / values.size),
-        "contrast": math.log(1 + (measured.contrast_delta_e or 0)),
-        "circularity": measured.circularity or 0,
-        "sharpness": sum(sharpness) / max(1, len(sharpness)),
-        "mottling": math.log(1 + (measured.lab_l_std or 0)),
+
+    def above(level: float) -> int:
+        return int(np.count_nonzero(values > level))
+
+    formulas: dict[str, Callable[[], float]] = {
+        "expected_overlap": lambda: _logit(inside / (area + cv2.sumElems(values)[0] - inside)),
+        "stability": lambda: _logit(above(0.9) / max(1, above(0.1))),
+        "halo": lambda: _logit(area / max(1, above(0.02))),
+        "certainty": lambda: _logit(inside / area),
+        "styles_agree": lambda: _agreement(*(blended(prediction, card.styles[s]) > 0 for s in ("tight", "wide"))),
+        "size": lambda: math.log(area / values.size),
+        "contrast": lambda: math.log(1 + (measured.contrast_delta_e or 0)),
+        "circularity": lambda: measured.circularity or 0,
+        "sharpness": lambda: sum(sharpness) / max(1, len(sharpness)),
+        "mottling": lambda: math.log(1 + (measured.lab_l_std or 0)),
     }
+    wanted = formulas if names is None else formulas.keys() & names
+    return prediction.features | {name: float(formulas[name]()) for name in wanted}
 
 
-def confidence_of(signs: dict[str, float], calibration: Calibration) -> float:
-    if not signs:
-        return 0.0
-    if unknown := calibration.weights.keys() - signs.keys():
-        raise LesionsegError("bad_model", f"The model's confidence weighs unknown signs: {sorted(unknown)}.")
-    total = calibration.intercept + sum(weight * signs[name] for name, weight in calibration.weights.items())
-    return 0.5 + 0.5 * math.tanh(total / 2)
+def confidence_of(features: dict[str, float], calibration: Calibration) -> float:
+    if unknown := calibration.weights.keys() - features.keys():
+        raise LesionsegError("bad_model", f"The model's confidence weighs unknown features: {sorted(unknown)}.")
+    return float(
+        expit(calibration.intercept + sum(weight * features[name] for name, weight in calibration.weights.items()))
+    )

@@ -3,10 +3,13 @@
 The limits sit at the far end of what ISIC 2017's training photos show.
 """
 
+from dataclasses import dataclass
+
 import cv2
 import numpy as np
 
-from lesionseg.imaging.arrays import Floats, Pixels
+from lesionseg.imaging.arrays import Floats, Mask, Pixels
+from lesionseg.methods.prediction import Prediction
 
 REDNESS_LIMITS = (3, 66)  # of Cr's 90th percentile: skin is never without red, nor pure red
 MIN_BRIGHTNESS = 60
@@ -42,6 +45,16 @@ def looks_like_skin(pixels: Pixels) -> bool:
     clutter = (contrast[lit] > EDGE_CONTRAST).mean() + unevenness + _quantile(contrast[rim], 0.5)
     limit = MAX_WARM_CLUTTER if (redness[lit] > 128).mean() >= WARM_SHARE else MAX_CLUTTER
     return bool(clutter <= limit and (contrast[rim] == 0).mean() <= MAX_FLAT_SHARE)
+
+
+@dataclass(frozen=True)
+class Doubts:
+    not_dermoscopy: bool
+    fills_frame: bool
+
+
+def doubts_about(pixels: Pixels, prediction: Prediction, lesion: Mask, searched: bool) -> Doubts:
+    return Doubts(not looks_like_skin(pixels), bool(lesion.mean() > 0.97))
 
 
 def is_blurred(pixels: Pixels) -> bool:

@@ -7,9 +7,8 @@ import numpy as np
 from pydantic import BaseModel, ConfigDict
 
 from lesionseg.analysis.measurements import Measurements
-from lesionseg.analysis.scene import is_blurred, looks_like_skin
+from lesionseg.analysis.scene import Doubts, is_blurred
 from lesionseg.imaging.border import Border
-from lesionseg.methods.postprocessing import Region
 from lesionseg.reading import Photo
 
 Code: TypeAlias = Literal[
@@ -63,6 +62,8 @@ def caution(code: Code, message: str | None = None) -> Caution:
 def in_order(*groups: Iterable[Caution]) -> tuple[Caution, ...]:
     """Each code once, the gravest first. Of two sentences for one code, the earlier group's is kept."""
     by_code = {warning.code: warning for group in reversed(groups) for warning in group}
+    if "fills_frame" in by_code:  # that is why no border was found
+        by_code.pop("no_lesion", None)
     return tuple(by_code[code] for code in MESSAGES if code in by_code)
 
 
@@ -70,13 +71,14 @@ def _those_that_hold(applies: dict[Code, bool]) -> list[Caution]:
     return [caution(code) for code, holds in applies.items() if holds]
 
 
-def model_warnings(photo: Photo, region: Region, doubtful: bool) -> list[Caution]:
+def model_warnings(scene: Doubts, doubtful: bool, several: bool) -> list[Caution]:
     """Doubts about a model's border, which end when a person checks or corrects it."""
     return _those_that_hold(
         {
-            "not_dermoscopy": not looks_like_skin(photo.standard_pixels),
+            "not_dermoscopy": scene.not_dermoscopy,
+            "fills_frame": scene.fills_frame,
             "low_confidence": doubtful,
-            "several_lesions": region.rivals > 0,
+            "several_lesions": several,
         }
     )
 
@@ -94,12 +96,12 @@ def _touches_edge(border: Border) -> bool:
     return bool(across + down >= EDGE_CONTACT_SHARE * min(width, height))
 
 
-def border_warnings(photo: Photo, border: Border, measured: Measurements) -> list[Caution]:
-    """What holds for this border on this photo, whoever drew it."""
+def border_warnings(photo: Photo, border: Border, measured: Measurements, by_person: bool = False) -> list[Caution]:
+    """What holds for this border on this photo, whoever drew it. A person who left it empty needs no telling."""
     found, contrast = measured.area_px > 0, measured.contrast_delta_e
     return _those_that_hold(
         {
-            "no_lesion": not found,
+            "no_lesion": not (found or by_person),
             "impossible_colour": photo.impossible_colour,
             "touches_edge": _touches_edge(border),
             "blurred": found and is_blurred(photo.standard_pixels),

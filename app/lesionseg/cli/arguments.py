@@ -100,7 +100,7 @@ def parser() -> argparse.ArgumentParser:
     evaluate.add_argument("--record", action="store_true", help="keep the scores in the model's model.json")
 
     tune = add_command(
-        commands, "tune", "evaluate:tune", "fit the threshold and confidence to your own masks; writes a model folder"
+        commands, "tune", "tune:tune", "fit the style, threshold and confidence to your masks; writes a model"
     )
     add_data(tune)
     _add_split(tune, "validation")

@@ -1,1 +1,1 @@
-"""Photo -> lesion map: the U-Net, the clustering, and their pre- and post-processing."""
+"""Photo -> Prediction: model cards and their look-up, the U-Net and the clustering."""

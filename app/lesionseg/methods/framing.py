@@ -6,13 +6,17 @@ import cv2
 import numpy as np
 from pydantic import BaseModel, ConfigDict, Field
 
-from lesionseg.imaging.arrays import Floats, Mask, Pixels
+from lesionseg.imaging.arrays import Floats, Mask, Pixels, Size
 from lesionseg.imaging.resizing import resized
 from lesionseg.methods.channels import CHANNEL_DEPTHS, Channel, network_input
 
 
 def _is_portrait(shape: tuple[int, ...]) -> bool:
     return shape[0] > shape[1]
+
+
+def enlarged(logits: Floats, size: Size) -> Floats:
+    return logits if logits.shape[::-1] == size else cv2.resize(logits, size, interpolation=cv2.INTER_CUBIC)
 
 
 class Framing(BaseModel):
@@ -44,8 +48,7 @@ class Framing(BaseModel):
 
     def scaled(self, image: Pixels) -> Pixels:
         if self.fit == "pad":
-            rows, columns = self._window(image.shape)
-            return resized(image, (columns.stop - columns.start, rows.stop - rows.start))
+            return resized(image, self.size_over(image.shape))
         return resized(cv2.transpose(image) if _is_portrait(image.shape) else image, (self.width, self.height))
 
     def _padded(self, scaled: Floats, margin: int, fill: float) -> Floats:
@@ -62,9 +65,15 @@ class Framing(BaseModel):
         """A 0..255 mask in the frame of the network's output, in 0..1."""
         return self._padded(self.scaled(mask) * np.float32(1 / 255), 0, 0)
 
+    def size_over(self, shape: tuple[int, ...]) -> Size:
+        """The frame's resolution over a photo of this shape."""
+        if self.fit == "pad":
+            rows, columns = self._window(shape)
+            return columns.stop - columns.start, rows.stop - rows.start
+        return (self.height, self.width) if _is_portrait(shape) else (self.width, self.height)
+
     def over_photo(self, output: Floats, shape: tuple[int, ...]) -> Floats:
         """The network's output, of any resolution, as a map whose edges are those of a photo of this shape."""
-        output = cv2.resize(output, (self.width, self.height), interpolation=cv2.INTER_CUBIC)
         if self.fit == "pad":
-            return output[self._window(shape)]
+            return enlarged(output, (self.width, self.height))[self._window(shape)]
         return cv2.transpose(output) if _is_portrait(shape) else output

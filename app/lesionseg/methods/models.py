@@ -3,15 +3,20 @@
 import hashlib
 import json
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
 from pathlib import Path
+from typing import Any
 
 from pydantic import ValidationError
 
 from lesionseg.errors import LesionsegError, reasons
 from lesionseg.imaging.arrays import Pixels
-from lesionseg.methods.cards import CARD_FILE, NETWORK_FILE, Card, Method
-from lesionseg.methods.lesion_map import LesionMap
+from lesionseg.methods import format1
+from lesionseg.methods.cards import CARD_FILE, NETWORK_FILE, Card
+from lesionseg.methods.prediction import Prediction
+from lesionseg.options import Method
+from lesionseg.reading.photo import Photo, working_size
 from lesionseg.runtime.files import write_whole
 
 _PACKAGE = Path(__file__).parents[1]
@@ -23,12 +28,24 @@ SHIPPED = _PACKAGE / "models" if (_PACKAGE / "models").is_dir() else _PACKAGE.pa
 class Model:
     name: str
     card: Card
-    lesion_map: Callable[[Pixels], LesionMap]
+    predict: Callable[[Pixels], Prediction]  # of a photo whose shorter side is `card.working_px`
 
-    @property
+    @cached_property
     def sha256(self) -> str:
-        """Of the network or, for clustering, of the settings."""
-        return self.card.sha256 or hashlib.sha256(json.dumps(self.card.behaviour()).encode()).hexdigest()
+        """Of all that decides the model's results: the network, and the card's constants."""
+        return hashlib.sha256(json.dumps(self.card.behaviour(), sort_keys=True).encode()).hexdigest()
+
+    def is_named_by(self, entry: dict[str, Any]) -> bool:
+        """Whether this is the `model` of a folder run's manifest of format 1, whose checksum covered less."""
+        return format1.describes(entry["card"], self.card)
+
+    def predict_for(self, photo: Photo) -> Prediction:
+        pixels, wanted = photo.pixels, partial(working_size, shorter_side=self.card.working_px)
+        return self.predict(pixels if pixels.shape[1::-1] == wanted(photo.size) else photo.decode(wanted).pixels)
+
+    def with_card(self, **changes: Any) -> "Model":
+        """The same network with other constants for what follows it."""
+        return replace(self, card=self.card.model_copy(update=changes))
 
 
 def _damaged(folder: Path, cause: object) -> LesionsegError:
@@ -37,15 +54,17 @@ def _damaged(folder: Path, cause: object) -> LesionsegError:
 
 def read_card(folder: Path) -> Card:
     try:
-        return Card.model_validate_json((folder / CARD_FILE).read_bytes())
+        return Card.model_validate(format1.upgraded(json.loads((folder / CARD_FILE).read_bytes())))
     except OSError as error:
         raise _damaged(folder, f"{CARD_FILE} cannot be read ({error.strerror})") from None
     except ValidationError as error:
         raise _damaged(folder, f"{CARD_FILE} is not valid ({reasons(error.errors())})") from None
+    except ValueError as error:
+        raise _damaged(folder, f"{CARD_FILE} is not JSON ({error})") from None
 
 
 def write_card(folder: Path, card: Card) -> None:
-    write_whole(folder / CARD_FILE, card.model_dump_json(indent=2).encode() + b"\n")
+    write_whole(folder / CARD_FILE, card.model_dump_json(indent=2, exclude_none=True).encode() + b"\n")
 
 
 def name_of(folder: Path) -> str:
@@ -88,18 +107,32 @@ def find_folder(method: Method | None, model: str | Path, own: Path | None = Non
     return folder
 
 
+def model_of(name: str, card: Card, network: bytes = b"", threads: int = 1) -> Model:
+    """Each method is imported only here, since each brings a library that is slow to import."""
+    if card.clustering:
+        from lesionseg.methods.clustering import refined
+
+        return Model(name, card, partial(refined.predict, settings=card.clustering))
+    if card.input is None:
+        from lesionseg.methods.clustering import paper
+
+        return Model(name, card, paper.predict)
+    from lesionseg.methods.unet import Network, predict
+
+    loaded = Network(network, card.input, card.outputs, threads)
+    if card.format_1:
+        return Model(name, card, partial(format1.predict, loaded.run, card.input, card.format_1))
+    return Model(name, card, partial(predict, loaded, card))
+
+
 def load_model(folder: Path, threads: int = 1) -> Model:
     card = read_card(folder)
     if card.input is None:
-        from lesionseg.methods.clustering import ALGORITHMS
-
-        return Model(name_of(folder), card, ALGORITHMS[str(card.algorithm)])
-    from lesionseg.methods.unet import UNet
-
+        return model_of(name_of(folder), card)
     try:
         network = (folder / NETWORK_FILE).read_bytes()
         if hashlib.sha256(network).hexdigest() != card.sha256:
             raise ValueError(f"it does not match the checksum in {CARD_FILE}")
-        return Model(name_of(folder), card, UNet(network, card.input, threads, card.views))
+        return model_of(name_of(folder), card, network, threads)
     except Exception as error:  # ONNX Runtime's errors share no base class
         raise _damaged(folder, f"{NETWORK_FILE}: {error}") from None

@@ -11,14 +11,15 @@ from lesionseg.methods.clustering.steps import (
     fuzzy_centres,
     without_hair,
 )
-from lesionseg.methods.lesion_map import LesionMap
+from lesionseg.methods.prediction import ONLY_HEAD, Prediction
 
 DARK_CIRCLE_LEVEL = 50
 MAX_ROUNDS = 100
+SURE_LOGIT = 30
 FIT_EVERY_PX = 2  # along each axis
 
 
-def lesion_map(pixels: Pixels) -> LesionMap:
+def predict(pixels: Pixels) -> Prediction:
     colours = without_hair(pixels)
     field = ~dark_circle(colours, DARK_CIRCLE_LEVEL)
     grid = np.s_[::FIT_EVERY_PX, ::FIT_EVERY_PX]
@@ -28,4 +29,4 @@ def lesion_map(pixels: Pixels) -> LesionMap:
         centres = fuzzy_centres(points, MAX_ROUNDS)
         # A pixel's highest membership is that of its nearest centre.
         lesion[field] = darkest_group(centres, -centres.sum(axis=1))[cdist(colours[field], centres).argmin(axis=1)]
-    return LesionMap(lesion)
+    return Prediction({ONLY_HEAD: (2 * lesion - 1) * SURE_LOGIT}, (field.shape[1], field.shape[0]))
