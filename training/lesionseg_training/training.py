@@ -7,25 +7,25 @@ from typing import Any
 
 from lesionseg.imaging.arrays import Floats
 from lesionseg.methods.cards import NETWORK_FILE, Card
-from lesionseg.methods.models import Model, write_card
-from lesionseg.methods.unet import UNet
+from lesionseg.methods.models import Model, model_of, write_card
 from lesionseg.runtime.files import write_whole
 from lesionseg_training import networks
-from lesionseg_training.data.examples import Example
-from lesionseg_training.export import exported
-from lesionseg_training.fitting import fit
+from lesionseg_training.export.convert import exported
+from lesionseg_training.export.weights import save_weights
+from lesionseg_training.fitting.loop import Data, fit
+from lesionseg_training.fitting.runs import claim_run, fingerprint, fingerprint_of
 from lesionseg_training.recipes import Recipe
-from lesionseg_training.runs import claim_run
-from lesionseg_training.weights import save_weights
 
 CHECKED_PHOTOS = 8
+# No checkpoint depends on these parts of a recipe.
+_AFTER_FITTING = {"description", "int8", "postprocessing", "styles", "tunes_threshold"}
 
 
 @dataclass(frozen=True)
 class Trained:
     model: Model  # at a threshold of one half, with no confidence yet
     network_file: bytes
-    weights: list[Floats]
+    weights: dict[str, Floats]
 
     def write(self, folder: Path, card: Card) -> None:
         """model.json comes last, so a folder that has one is whole."""
@@ -35,28 +35,28 @@ class Trained:
 
 
 def train(
-    recipe: Recipe,
-    training: list[Example],
-    watched: list[Example],
-    run: Path,
-    provenance: dict[str, Any],
-    start_from: list[Floats] | None = None,
+    recipe: Recipe, data: Data, run: Path, provenance: dict[str, Any], start_from: dict[str, Floats] | None = None
 ) -> Trained:
-    """Train or resume, and export. The `watched` photos give the learning curve and nothing else."""
-    plan = {"recipe": recipe.model_dump(mode="json"), **provenance}
-    claim_run(run, plan)
-    weights, progress = fit(recipe, training, watched, run, start_from)
+    """Train or resume, and export."""
+    plan = {"data": fingerprint_of(data.training), **provenance}
+    if data.unlabelled:
+        plan["unlabelled"] = fingerprint(data.unlabelled, len(data.unlabelled))
+    claim_run(run, {"recipe": recipe.model_dump(mode="json", exclude=_AFTER_FITTING), **plan})
+    weights, progress = fit(recipe, data, run, start_from)
     network = networks.build(recipe)  # in float32: a bfloat16 graph is not valid ONNX
-    network.set_weights(weights)
-    samples = [recipe.framing.input_for(example.pixels) for example in training[:CHECKED_PHOTOS]]
-    file, errors = exported(network, recipe, samples)
+    networks.set_weights(network, weights)
+    samples = [recipe.framing.input_for(example.pixels) for example in data.training[:CHECKED_PHOTOS]]
+    file, outputs, errors = exported(network, recipe, samples)
+    record = {"cpu_minutes": round(progress.cpu_seconds / 60, 1), "onnx_against_keras": errors}
     card = Card(
         method="unet",
         description=recipe.description,
+        working_px=recipe.working_px,
         input=recipe.framing,
-        views=recipe.views,
+        outputs=outputs,
         sha256=hashlib.sha256(file).hexdigest(),
+        styles=recipe.styles,
         postprocessing=recipe.postprocessing,
-        training=plan | {"cpu_minutes": round(progress.cpu_seconds / 60, 1), "onnx_against_keras": errors},
+        training={"recipe": recipe.model_dump(mode="json"), **plan, **record},
     )
-    return Trained(Model(run.name, card, UNet(file, recipe.framing, 1, recipe.views)), file, weights)
+    return Trained(model_of(run.name, card, file), file, weights)

@@ -24,6 +24,7 @@ def parser() -> argparse.ArgumentParser:
     start.add_argument("--recipe", default="default", help="see `lesionseg-train recipes`")
     start.add_argument("--from", dest="start", metavar="MODEL", help="fine-tune this model: a name or a folder")
     train.add_argument("--teacher", metavar="MODEL", help="distil this model's lesion maps into the new one")
+    train.add_argument("--unlabelled", type=Path, metavar="DIR", help="more photos, with no masks, to learn from too")
     train.add_argument("--out", type=Path, required=True, metavar="DIR", help="the model folder to write")
     train.add_argument("--replace", action="store_true", help="replace the model that is in that folder")
     train.add_argument("--run", dest="run_folder", type=Path, metavar="DIR", help="checkpoints; default: runs/NAME")

@@ -2,26 +2,26 @@
 
 import os
 from argparse import Namespace
-from dataclasses import replace
 from importlib.util import find_spec
 from pathlib import Path
 
 from lesionseg.api import own_models
+from lesionseg.cli.data import pairs_of, splits_of
 from lesionseg.errors import LesionsegError
 from lesionseg.evaluation import report
 from lesionseg.evaluation.scoring import score_pairs, summarise
-from lesionseg.evaluation.splits import chosen_pairs, split
-from lesionseg.evaluation.tuning import best_threshold, calibrated, remembering
+from lesionseg.evaluation.tuning import check_is_useful, remembering
 from lesionseg.methods.models import find_folder, load_model, read_card
 from lesionseg.options import Options
 from lesionseg.runtime.cpus import available_cpus
 from lesionseg.runtime.files import check_is_new
 from lesionseg_training.data import download as downloading
-from lesionseg_training.data.examples import load
-from lesionseg_training.distilling import taught
-from lesionseg_training.recipes import RECIPES, Recipe
-from lesionseg_training.runs import fingerprint
-from lesionseg_training.weights import load_weights
+from lesionseg_training.data.distilling import distil
+from lesionseg_training.data.examples import load, load_unlabelled
+from lesionseg_training.export.weights import load_weights
+from lesionseg_training.format1 import recipe_of
+from lesionseg_training.recipes import RECIPES
+from lesionseg_training.tuning import tuned
 
 
 def _prepare_tensorflow(threads: int | None) -> int:
@@ -51,16 +51,14 @@ def train(arguments: Namespace) -> None:
     if not arguments.replace:
         check_is_new(arguments.out)
     run = arguments.run_folder or Path("runs") / arguments.out.resolve().name
-    splits = split(arguments.data, arguments.masks)
+    splits = splits_of(arguments)
     recipe, weights, parent = RECIPES[arguments.recipe], None, None
-    provenance: dict[str, object] = {"data": fingerprint(splits.training)}
+    provenance: dict[str, object] = {}
     if arguments.start:
         folder = find_folder("unet", arguments.start, own_models())
         weights, parent = load_weights(folder), read_card(folder)
-        recipe = Recipe.model_validate(parent.training["recipe"]).for_fine_tuning(len(splits.training))
+        recipe = recipe_of(parent.training["recipe"]).for_fine_tuning(len(splits.training))
         provenance["from"] = parent.sha256
-    if arguments.steps:
-        recipe = recipe.but(settling_steps=recipe.settling_steps * arguments.steps // recipe.steps)
     recipe = recipe.but(
         **{name: value for name in ("steps", "seed") if (value := getattr(arguments, name)) is not None}
     )
@@ -69,27 +67,30 @@ def train(arguments: Namespace) -> None:
     print(f"Training on {len(training)} photos; {len(watched)} are set aside. Checkpoints and curves.png are in {run}.")
     if arguments.teacher:
         teacher = load_model(find_folder("unet", arguments.teacher, own_models()))
-        training, provenance["teacher"] = taught(training, teacher, threads), teacher.sha256
+        training, provenance["teacher"] = distil(training, teacher, threads), teacher.sha256
 
+    unlabelled = load_unlabelled(arguments.unlabelled, threads) if arguments.unlabelled else []
+
+    from lesionseg_training.fitting.loop import Data
     from lesionseg_training.training import train
 
-    trained = train(recipe, training, watched, run, provenance, weights)
+    trained = train(recipe, Data(training, watched, unlabelled), run, provenance, weights)
     model = remembering(trained.model)
     if parent:  # a clinic's few photos can move the confidence's level, but cannot refit its weights
-        model = replace(model, card=model.card.model_copy(update={"confidence": parent.confidence}))
-    threshold = best_threshold(splits.development, model, threads) if recipe.tunes_threshold else model.card.threshold
-    model = calibrated(splits.development, model, threads, threshold)
-    if splits.validation:  # photos set aside from the training set flatter a model, so these set the level
-        model = calibrated(splits.validation, model, threads, threshold)
+        model = model.with_card(confidence=parent.confidence)
+    model = tuned(splits.development, model, recipe, threads)
     scores = score_pairs(splits.development, model, Options(), threads)
-    trained.write(arguments.out, model.card.model_copy(update={"scores": {"development": summarise(scores)}}))
     report.write_scores(run / "scores.csv", scores)
-    print(f"On the photos set aside, at threshold {threshold}:\n\n{report.as_text(scores)}\n\nWrote {arguments.out}.")
+    summary, card = summarise(scores), model.card
+    check_is_useful(summary["jaccard"] or 0)
+    trained.write(arguments.out, model.with_card(scores={"development": summary}).card)
+    print(f"On the photos set aside, {card.style} at threshold {card.threshold}:\n\n{report.as_text(scores)}")
+    print(f"\nWrote {arguments.out}.")
 
 
 def paper(arguments: Namespace) -> None:
     threads = _prepare_tensorflow(arguments.threads)
-    pairs = chosen_pairs(arguments.data, arguments.masks, None, "training")[1]
+    pairs = pairs_of(arguments, "training")[1]
 
     from lesionseg_training.paper.experiment import Experiment
 

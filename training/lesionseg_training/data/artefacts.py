@@ -24,6 +24,23 @@ def _direction(angle: float | Floats) -> Floats:
     return np.array([np.cos(angle), np.sin(angle)])
 
 
+def add_ridges(pixels: Pixels, target: Mask, rng: Generator) -> None:
+    """The ridges of palms and soles, with a lesion's pigment gathered in the furrows between them."""
+    y, x = np.indices(target.shape, np.float32)
+    dx, dy = _direction(rng.uniform(0, np.pi)).tolist()
+    bend = cv2.resize(rng.normal(0, 7, (3, 4)).astype(np.float32), target.shape[::-1], interpolation=cv2.INTER_CUBIC)
+    ridge = 0.5 + 0.5 * np.cos((x * dx + y * dy + bend) * (2 * np.pi / rng.uniform(3.5, 14)))
+    lesion = cv2.dilate(target, np.ones((3, 3), np.uint8))
+    if lesion.mean() < 200:
+        _blend(
+            pixels,
+            np.array(cv2.mean(pixels, cv2.bitwise_not(lesion)))[:3],
+            (ridge * lesion).astype(np.uint8),
+            rng.uniform(0, 0.95),
+        )
+    _blend(pixels, np.full(3, 235), (ridge * 255).astype(np.uint8), rng.uniform(0.02, 0.16))
+
+
 def add_hair(pixels: Pixels, target: Mask, rng: Generator) -> None:
     size = np.array(target.shape[::-1])
     cover = np.zeros_like(target)

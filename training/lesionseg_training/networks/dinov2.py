@@ -7,13 +7,12 @@ import keras
 import numpy as np
 from keras import layers, ops
 
-from lesionseg_training.networks.parts import Tensor, convolution, decoded, pretrained_weights, standardised
+from lesionseg_training.networks.parts import Tensor, convolution, heads, pretrained_weights, rising, standardised
+from lesionseg_training.recipes import Dinov2, Recipe
 
 REPOSITORY = "facebook/dinov2-small"
-REVISION = "main"
-WIDTH, HEADS, BLOCKS, PATCH_PX = 384, 6, 12, 14
-TAPPED_BLOCKS = (2, 5, 8, 11)
-FROZEN_BLOCKS = 3  # they barely move when tuned, and leaving them saves a sixth of the time
+REVISION = "ed25f3a31f01632728cabb09d1542f84ab7b0056"
+WIDTH, HEADS, PATCH_PX = 384, 6, 14
 ENCODER_RATE = 0.06  # of the decoder's learning rate, at the last block
 RATE_DECAY_PER_BLOCK = 0.85
 
@@ -66,13 +65,13 @@ class Block(layers.Layer):
 class Encoder(layers.Layer):
     """Standardised RGB -> the patch tokens of the tapped blocks, side by side on their grid."""
 
-    def __init__(self, rows: int, columns: int, **options: Any) -> None:
+    def __init__(self, plan: Dinov2, **options: Any) -> None:
         super().__init__(**options)
-        self.grid = (rows, columns)
-        self.tokens = rows * columns + 1
+        self.grid, self.frozen = plan.patches[::-1], plan.frozen_blocks
+        self.tokens = plan.patches[0] * plan.patches[1] + 1
         self.patches = layers.Dense(WIDTH, name="patches", trainable=False)
-        self.blocks = [Block(self.tokens, name=f"block_{i}") for i in range(BLOCKS)]
-        self.norms = {str(i): Norm(name=f"decoder_tap_{i}") for i in TAPPED_BLOCKS}
+        self.blocks = [Block(self.tokens, name=f"block_{i}") for i in range(plan.tapped_blocks[-1] + 1)]
+        self.norms = {str(i): Norm(name=f"decoder_tap_{i}") for i in plan.tapped_blocks}
 
     def build(self, shape: tuple[int | None, ...]) -> None:
         self.patches.build((None, PATCH_PX * PATCH_PX * 3))
@@ -80,7 +79,7 @@ class Encoder(layers.Layer):
         parts: list[layers.Layer] = [*self.blocks, *self.norms.values()]
         for layer in parts:
             layer.build((None, WIDTH))
-        for block in self.blocks[:FROZEN_BLOCKS]:
+        for block in self.blocks[: self.frozen]:
             block.trainable = False
 
     def call(self, rgb: Tensor) -> Tensor:
@@ -92,23 +91,25 @@ class Encoder(layers.Layer):
         taps = []
         for index, block in enumerate(self.blocks):
             x = block(x)
-            if index in TAPPED_BLOCKS:
+            if str(index) in self.norms:
                 taps.append(self.norms[str(index)](x))
         tokens = ops.reshape(ops.concatenate(taps, -1), (-1, self.tokens, WIDTH * len(taps)))
         return ops.reshape(tokens[:, 1:], (-1, rows, columns, WIDTH * len(taps)))
 
 
-def build(shape: tuple[int, int, int]) -> keras.Model:
-    inputs = keras.Input(shape, name="photo")
-    rows, columns = shape[0] // 16, shape[1] // 16
+def build(recipe: Recipe) -> keras.Model:
+    plan = recipe.dinov2 or Dinov2()
+    inputs = keras.Input(recipe.framing.shape, name="photo")
     x = standardised(inputs)
-    rgb = layers.Resizing(rows * PATCH_PX, columns * PATCH_PX, dtype=x.dtype)(x[..., :3])
-    tokens = Encoder(rows, columns, name="encoder")(rgb)
-    half = convolution(x, 16, 3, "decoder_detail_2", stride=2)
-    quarter = convolution(half, 32, 3, "decoder_detail_4", stride=2)
-    eighth = convolution(quarter, 32, 3, "decoder_detail_8", stride=2)
-    x = convolution(convolution(tokens, 128, 1, "decoder_tokens"), 96, 3, "decoder_bottom")
-    return keras.Model(inputs, decoded(x, [eighth, quarter], [48, 16]))
+    rgb = layers.Resizing(plan.patches[1] * PATCH_PX, plan.patches[0] * PATCH_PX, dtype=x.dtype)(x[..., :3])
+    tokens = Encoder(plan, name="encoder")(rgb)
+    skips: list[Tensor] = []
+    for level, width in enumerate(plan.detail_widths, 1):
+        x = convolution(x, width, 3, f"decoder_detail_{2**level}", stride=2)
+        skips.insert(0, x)
+    x = convolution(tokens, plan.bottom_widths[0], 1, "decoder_tokens")
+    x = rising(convolution(x, plan.bottom_widths[1], 3, "decoder_bottom"), skips, plan.rising)
+    return keras.Model(inputs, heads(x, len(recipe.heads), plan.last_kernel))
 
 
 def load_pretrained(network: keras.Model) -> None:
@@ -139,9 +140,11 @@ def load_pretrained(network: keras.Model) -> None:
         block.scale2.assign(source[f"{prefix}.layer_scale2.lambda1"])
 
 
-def relative_rate(path: str) -> float:
-    """A weight's learning rate against the decoder's: the earlier its block, the less it may move."""
-    for index in range(BLOCKS):
-        if f"block_{index}/" in path:
-            return ENCODER_RATE * RATE_DECAY_PER_BLOCK ** (BLOCKS - 1 - index)
-    return 1.0
+def relative_rates(network: keras.Model) -> list[float]:
+    """Each weight's learning rate against the decoder's: the earlier its block, the less it may move."""
+    rates = {
+        weight.path: ENCODER_RATE * RATE_DECAY_PER_BLOCK**depth
+        for depth, block in enumerate(reversed(network.get_layer("encoder").blocks))
+        for weight in block.weights
+    }
+    return [rates.get(weight.path, 1.0) for weight in network.trainable_variables]

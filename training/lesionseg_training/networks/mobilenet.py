@@ -4,10 +4,11 @@ import keras
 import numpy as np
 from keras import layers
 
-from lesionseg_training.networks.parts import Tensor, convolution, decoded, pretrained_weights, standardised
+from lesionseg_training.networks.parts import Tensor, convolution, heads, pretrained_weights, rising, standardised
+from lesionseg_training.recipes import Recipe
 
 REPOSITORY = "timm/mobilenetv4_conv_small.e2400_r224_in1k"
-REVISION = "main"
+REVISION = "331fb803779522b685cf942e15f914fb6741c1eb"
 # Per block: the first depthwise kernel, the expanded width, the middle depthwise kernel (0 for none).
 SIXTEENTH = ((5, 192, 5), (0, 192, 3), (0, 192, 3), (0, 192, 3), (0, 192, 3), (3, 384, 0))
 THIRTY_SECOND = ((3, 576, 3), (5, 512, 5), (0, 512, 5), (0, 384, 5), (0, 512, 3), (0, 512, 3))
@@ -26,14 +27,15 @@ def _stage(x: Tensor, stage: int, blocks: tuple[tuple[int, int, int], ...], widt
     return x
 
 
-def build(shape: tuple[int, int, int]) -> keras.Model:
-    inputs = keras.Input(shape, name="photo")
+def build(recipe: Recipe) -> keras.Model:
+    inputs = keras.Input(recipe.framing.shape, name="photo")
     x = convolution(standardised(inputs), 32, 3, "stem", stride=2)
     quarter = convolution(convolution(x, 32, 3, "blocks.0.0", stride=2), 32, 1, "blocks.0.1")
     eighth = convolution(convolution(quarter, 96, 3, "blocks.1.0", stride=2), 64, 1, "blocks.1.1")
     sixteenth = _stage(eighth, 2, SIXTEENTH, 96)
     x = convolution(_stage(sixteenth, 3, THIRTY_SECOND, 128), 96, 3, "decoder_bottom")
-    return keras.Model(inputs, decoded(x, [sixteenth, eighth, quarter], [64, 32, 16]))
+    x = rising(x, [sixteenth, eighth, quarter], [(64, 3), (32, 3), (16, 3)])
+    return keras.Model(inputs, heads(x, len(recipe.heads), 3))
 
 
 def load_pretrained(network: keras.Model) -> None:
@@ -52,5 +54,5 @@ def load_pretrained(network: keras.Model) -> None:
         network.get_layer(f"{layer.name}_norm").set_weights(statistics)
 
 
-def relative_rate(path: str) -> float:
-    return 1.0 if "decoder" in path else 0.5
+def relative_rates(network: keras.Model) -> list[float]:
+    return [1.0 if "decoder" in weight.path else 0.5 for weight in network.trainable_variables]

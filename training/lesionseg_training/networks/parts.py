@@ -45,11 +45,17 @@ def convolution(x: Tensor, filters: int | None, size: int, name: str, stride: in
     return layers.ReLU()(x) if relu else x
 
 
-def decoded(x: Tensor, skips: Sequence[Tensor], widths: Sequence[int]) -> Tensor:
-    """The rising half of the U: at each level enlarge, join the skip and convolve; then one logit a pixel."""
-    for level, (skip, width) in enumerate(zip(skips, widths, strict=True)):
+def rising(x: Tensor, skips: Sequence[Tensor], levels: Sequence[tuple[int, int]]) -> Tensor:
+    """The rising half of the U: at each level, given by width and kernel, enlarge, join the skip and convolve."""
+    for level, (skip, (width, kernel)) in enumerate(zip(skips, levels, strict=False)):
         x = layers.Resizing(*skip.shape[1:3], dtype=x.dtype)(x)
-        x = convolution(layers.Concatenate()([x, skip]), width, 3, f"decoder_{level}")
-    x = convolution(x, widths[-1], 3, "decoder_last")
+        x = convolution(layers.Concatenate()([x, skip]), width, kernel, f"decoder_{level}")
+    return x
+
+
+def heads(x: Tensor, count: int, last_kernel: int | None) -> Tensor:
+    """One logit a pixel for each head."""
+    if last_kernel:
+        x = convolution(x, x.shape[-1], last_kernel, "decoder_last")
     mostly_skin = keras.initializers.Constant(-1.5)
-    return layers.Conv2D(1, 1, bias_initializer=mostly_skin, dtype="float32", name="decoder_logits")(x)
+    return layers.Conv2D(count, 1, bias_initializer=mostly_skin, dtype="float32", name="decoder_logits")(x)

@@ -11,7 +11,7 @@ from lesionseg.evaluation.metrics import Overlap
 from lesionseg.evaluation.report import read_jaccards
 from lesionseg.evaluation.scoring import score_pairs
 from lesionseg.evaluation.sheets import write_sheet
-from lesionseg.evaluation.tuning import calibrated, jaccard_by_threshold, remembering
+from lesionseg.evaluation.tuning import calibrated, remembering, sweep
 from lesionseg.imaging.resizing import resized
 from lesionseg.methods.cards import CARD_FILE
 from lesionseg.methods.models import Model, find_folder, load_model
@@ -20,11 +20,11 @@ from lesionseg.pipeline import segment_photo
 from lesionseg.runtime.files import write_whole
 from lesionseg.writing.tables import write_table
 from lesionseg_training.data.examples import Example, load
+from lesionseg_training.fitting.runs import claim_run, fingerprint_of
 from lesionseg_training.paper.folds import FOLDS, fold
 from lesionseg_training.paper.table import table
 from lesionseg_training.paper.threshold import descended_threshold
 from lesionseg_training.recipes import RECIPES
-from lesionseg_training.runs import claim_run, fingerprint
 
 NETWORKS = ("paper-1a", "paper-1b")
 CLUSTERING = "paper-2"
@@ -51,21 +51,22 @@ class Experiment:
     def _network(self, number: int, name: str) -> Model:
         folder = self._folder(number, name)
         if not (folder / CARD_FILE).exists():
+            from lesionseg_training.fitting.loop import Data
             from lesionseg_training.training import train
 
             splits, recipe = fold(self.pairs, number), RECIPES[name]
+            watched = splits.development[:WATCHED_PHOTOS]
             trained = train(
                 recipe.but(seed=number, steps=self.steps or recipe.steps),
-                [self._examples[pair] for pair in splits.training],
-                [self._examples[pair] for pair in splits.development[:WATCHED_PHOTOS]],
+                Data([self._examples[pair] for pair in splits.training], [self._examples[pair] for pair in watched]),
                 self.runs / f"fold-{number}" / name,
-                {"data": fingerprint(splits.training), "fold": number},
+                {"fold": number},
             )
             model, tuning = remembering(trained.model), splits.training[:TUNING_PHOTOS]
-            threshold = model.card.threshold
             if recipe.tunes_threshold:
-                threshold = descended_threshold(jaccard_by_threshold(tuning, model, self.threads).mean(axis=0))
-            trained.write(folder, calibrated(tuning, model, self.threads, threshold).card)
+                jaccard = sweep(tuning, model, self.threads, ["balanced"]).jaccard[:, 0]
+                model = model.with_card(threshold=descended_threshold(jaccard.mean(axis=0)))
+            trained.write(folder, calibrated(tuning, model, self.threads).card)
         return load_model(folder)
 
     def _score(self, path: Path, pairs: list[Pair], model: Model) -> None:
@@ -94,7 +95,7 @@ class Experiment:
     def run(self, numbers: list[int] | None = None) -> str:
         """Returns the table of all folds that are finished by now."""
         for folder in (self.runs, self.out):
-            claim_run(folder, {"data": fingerprint(self.pairs), "steps": self.steps})
+            claim_run(folder, {"data": fingerprint_of(list(self._examples.values())), "steps": self.steps})
         clustering, clustering_file = load_model(find_folder("clustering", CLUSTERING)), self.out / f"{CLUSTERING}.csv"
         if not clustering_file.exists():
             self._score(clustering_file, self.pairs, clustering)

@@ -6,7 +6,7 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from lesionseg.runtime.files import replacing
-from lesionseg_training.checkpoints import Progress
+from lesionseg_training.fitting.checkpoints import Progress
 
 
 def draw_curves(progress: Progress, path: Path) -> None:

@@ -14,8 +14,9 @@ from scipy.special import expit
 
 from lesionseg.errors import LesionsegError
 from lesionseg.imaging.arrays import Floats
-from lesionseg.methods.unet import UNet
-from lesionseg_training.fusing import fuse
+from lesionseg.methods.cards import Outputs
+from lesionseg.methods.unet import Network
+from lesionseg_training.export.fusing import fuse
 from lesionseg_training.recipes import Recipe
 
 OPSET = 18
@@ -23,9 +24,11 @@ MAX_FLOAT_ERROR = 1e-3  # in probability, at any pixel
 MAX_INT8_ERROR = 0.02  # in probability, on average
 
 
-def to_onnx(network: keras.Model) -> onnx.ModelProto:
+def to_onnx(network: keras.Model, heads: Sequence[str]) -> onnx.ModelProto:
     signature = [tf.TensorSpec((1, *network.input_shape[1:]), tf.float32, name="photo")]
-    function = tf.function(lambda photo: {"logits": network(photo, training=False)})
+    function = tf.function(
+        lambda photo: dict(zip(heads, tf.split(network(photo, training=False), len(heads), -1), strict=True))
+    )
     model: onnx.ModelProto = tf2onnx.convert.from_function(function, signature, opset=OPSET)[0]
     fuse(model)
     return model
@@ -47,15 +50,18 @@ def quantised(model: onnx.ModelProto) -> bytes:
         return target.read_bytes()
 
 
-def exported(network: keras.Model, recipe: Recipe, samples: Sequence[Floats]) -> tuple[bytes, dict[str, float]]:
-    """The file to serve, and how far its lesion maps are from Keras's on the samples."""
-    expected = expit([network(photo[None], training=False).numpy()[0, :, :, 0] for photo in samples])
+def exported(
+    network: keras.Model, recipe: Recipe, samples: Sequence[Floats]
+) -> tuple[bytes, Outputs, dict[str, float]]:
+    """The file to serve, its outputs, and how far its lesion maps are from Keras's on the samples."""
+    expected = expit([network(photo[None], training=False).numpy()[0] for photo in samples])
+    outputs = Outputs(heads=recipe.heads)
 
     def errors(file: bytes) -> Floats:
-        served = UNet(file, recipe.framing, 1, recipe.views)
-        return np.asarray(np.abs(expit([served.logits(photo) for photo in samples]) - expected))
+        served = map(Network(file, recipe.framing, outputs, 1).run, samples)
+        return np.asarray(np.abs(expit([np.dstack([one[head] for head in recipe.heads]) for one in served]) - expected))
 
-    model = to_onnx(network)
+    model = to_onnx(network, recipe.heads)
     file = model.SerializeToString()
     found = {"float_max_error": float(errors(file).max())}
     if recipe.int8:
@@ -63,4 +69,4 @@ def exported(network: keras.Model, recipe: Recipe, samples: Sequence[Floats]) ->
         found["int8_mean_error"] = float(errors(file).mean())
     if not (found["float_max_error"] <= MAX_FLOAT_ERROR and found.get("int8_mean_error", 0) <= MAX_INT8_ERROR):
         raise LesionsegError("bad_export", f"The ONNX network does not agree with Keras: {found}.")
-    return file, found
+    return file, outputs, found

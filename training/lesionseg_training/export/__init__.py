@@ -1,0 +1,1 @@
+"""From a trained Keras network to the files of a model folder."""

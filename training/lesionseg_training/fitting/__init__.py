@@ -1,0 +1,1 @@
+"""The training loop, its loss and optimiser, and the folder that it resumes from."""
