@@ -83,6 +83,7 @@ services:
     restart: unless-stopped
     logging: *logging
     cpus: ${LISTENER_CPUS:-2}
+    pids_limit: 512  # five threads for each photo in hand
     ports: ["${LISTENER_ADDRESS:-0.0.0.0}:${LISTENER_PORT:-11112}:11112"]
     networks: [archive]
     volumes:
