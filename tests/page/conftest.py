@@ -1,7 +1,7 @@
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from tests.page.driver import Driver
+from tests.page.driver import PHOTO, Driver
 from tests.support import program
 
 expect.set_options(timeout=30_000)
@@ -30,3 +30,9 @@ def page(browser):
 def ui(page, server):
     page.goto(server.url)
     return Driver(page)
+
+
+@pytest.fixture(scope="session")
+def automatic(client):
+    """The reply that the page gets for PHOTO."""
+    return client.post("/segment?scale=ruler&row=true", content=PHOTO).json()

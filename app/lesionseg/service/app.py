@@ -12,14 +12,14 @@ from starlette.exceptions import HTTPException
 
 from lesionseg import __version__
 from lesionseg.engine import Engine
-from lesionseg.service import routes
+from lesionseg.service import review, routes
 from lesionseg.service.guard import DOCS_FILES, PAGE_FILES, Guard
 from lesionseg.service.keys import Keys
 from lesionseg.service.problems import answer_error
 from lesionseg.service.uploads import Uploads
 
 PAGE = Path(__file__).parent / "page"
-ROUTERS = (routes.router,)
+ROUTERS = (routes.router, review.router)
 CONTENT_TYPES = {
     ".css": "text/css",
     ".html": "text/html",

@@ -1,108 +1,110 @@
-// Files to take away. Each is made from the step that was showing when it was asked for.
+// Files to take away. Each is made from what was showing when it was asked for.
 
-import * as api from "./api.js";
-import { csv } from "./csv.js";
-import { $, all, html, notify } from "./dom.js";
-import { downloadName, shown } from "./names.js";
-import { counted, warningsAt } from "./wording.js";
-import { zip } from "./zip.js";
+import { fromBase64, post } from "./api.js";
+import { $, all, download, notify } from "./dom.js";
+import { shown } from "./names.js";
+import { entryOf, reviewFile } from "./review-file.js";
+import { downloadZip } from "./vendor/client-zip.js";
+import { counted, listed } from "./wording.js";
 
-const KEEP_URL_MS = 60_000;
-
-function save(name, blob) {
-  const url = URL.createObjectURL(blob);
-  html("a", { href: url, download: name }).click();
-  setTimeout(() => URL.revokeObjectURL(url), KEEP_URL_MS);
-}
-
-function origin(photo, step) {
-  const { model, confidence } = photo.found[step.method];
+/** A photo as it is now, which later changes leave alone. */
+function snapshot(photo) {
+  const { step, scale, scaleQuery, file } = photo;
+  const result = () => step.border.measure(file, step.checked, scaleQuery);
   return {
-    file: photo.name,
-    method: step.method,
-    model,
-    corrected: Boolean(step.drawn),
-    checked: step.checked,
-    confidence: step.drawn ? null : confidence,
-    needs_review: photo.needsReviewAt(step),
-    warnings: warningsAt(photo, step),
+    result,
+    row: async () => ({ file: photo.name, photo_sha256: photo.sha256, ...(await result()).row }),
+    mask: async () => fromBase64((await result()).mask_png, "image/png"),
+    async served(format) {
+      await result();
+      return (await step.border.send(file, step.checked, scaleQuery, { format })).blob();
+    },
+    markSaved(parts) {
+      if (parts.includes("border")) photo.history.markSaved(step.border);
+      if (parts.includes("border") && step.border.provenance !== "automatic") photo.history.markBordersSaved(step);
+      if (parts.includes("check")) photo.history.markSaved(step);
+      if (parts.includes("scale")) photo.savedScale = scale;
+    },
   };
 }
 
-async function row(photo, step) {
-  const { image, measurements } = await step.measure(photo.file);
-  const { border_sharpness: sectors, ...figures } = measurements;
-  const about = origin(photo, step);
-  return {
-    ...about,
-    model: about.model.name,
-    warnings: about.warnings.map(({ code }) => code).join(" "),
-    model_sha256: about.model.sha256,
-    ...image,
-    ...figures,
-    ...Object.fromEntries(sectors.map((value, index) => [`border_sharpness_${index + 1}`, value])),
-  };
+const table = async (rows) => (await post("review/table", {}, { rows: JSON.stringify(rows) })).blob();
+
+async function json(taken, photo) {
+  const { mask_png, row, ...reply } = await taken.result();
+  return new Blob([JSON.stringify({ file: photo.name, ...reply })], { type: "application/json" });
 }
 
-async function json(photo, step) {
-  const { image, measurements, outlines } = await step.measure(photo.file);
-  const text = JSON.stringify({ ...origin(photo, step), image, measurements, outlines });
-  return new Blob([text], { type: "application/json" });
-}
-
-async function mask(photo, step) {
-  const png = atob((await step.measure(photo.file)).mask_png);
-  return new Blob([Uint8Array.from(png, (character) => character.charCodeAt(0))], { type: "image/png" });
-}
-
-const served = (format) => async (photo, step) => (await api.border(photo.file, step, format)).blob();
-
+const EVERYTHING = ["border", "check", "scale"];
 const KINDS = {
-  mask: { ending: "_segmentation.png", make: mask, holdsBorder: true },
-  overlay: { ending: "_overlay.png", make: served("overlay") },
-  geojson: { ending: ".geojson", make: served("geojson"), holdsBorder: true },
-  csv: { ending: "_measurements.csv", make: async (photo, step) => csv([await row(photo, step)]) },
-  json: { ending: "_measurements.json", make: json, holdsBorder: true },
-  "dicom-seg": { ending: "_segmentation.dcm", make: served("dicom-seg"), holdsBorder: true },
+  mask: { holds: ["border"], make: (taken) => taken.mask() },
+  overlay: { holds: [] },
+  geojson: { holds: EVERYTHING },
+  csv: { holds: ["check", "scale"], make: async (taken) => table([await taken.row()]) },
+  json: { holds: EVERYTHING, make: json },
+  "dicom-seg": { holds: ["border"] },
+  "dicom-sr": { holds: EVERYTHING },
+  "dicom-sc": { holds: [] },
 };
 
-async function downloadOne({ current: photo, photos }, { ending, make, holdsBorder }) {
-  const { step } = photo;
-  save(downloadName(photo, photos, ending), await make(photo, step));
-  if (holdsBorder) photo.markDownloaded(step);
+async function downloadOne({ current: photo }, format) {
+  const [taken, { holds, make }] = [snapshot(photo), KINDS[format]];
+  const blob = await (make ? make(taken, photo) : taken.served(format));
+  download(photo.downloadNames[format].replaceAll("/", "_"), blob); // a download cannot make folders
+  taken.markSaved(holds);
 }
 
+/** A photo without a result gets a row that says why, and stops no other. */
 async function downloadAll({ photos }, withMasks) {
-  const chosen = photos.map((photo) => [photo, photo.ready && photo.step]);
-  const [rows, masks] = [[], []];
-  for (const [photo, step] of chosen) {
-    const figures = step && (await row(photo, step).catch((error) => {
-      throw new Error(`${shown(photo.name)}: ${error.message}`);
-    }));
-    rows.push(figures || { file: photo.name, error: photo.error?.message ?? "Not outlined yet." });
-    if (step && withMasks) masks.push([downloadName(photo, photos, KINDS.mask.ending), await mask(photo, step)]);
+  const [rows, masks, done, lacking] = [[], [], [], []];
+  for (const [photo, taken] of photos.map((photo) => [photo, photo.ready && snapshot(photo)])) {
+    try {
+      if (!taken) throw photo.error ?? { code: "not_outlined", message: "Not outlined yet." };
+      const name = withMasks ? photo.downloadNames.mask : null;
+      if (withMasks) masks.push({ name, input: await taken.mask() });
+      rows.push({ ...(await taken.row()), mask: name });
+      done.push(taken);
+    } catch ({ code, message }) {
+      rows.push({ file: photo.name, error_code: code, error: message });
+      lacking.push(shown(photo.name));
+    }
   }
-  if (withMasks) {
-    save("masks.zip", await zip([...masks, ["measurements.csv", csv(rows)]]));
-    for (const [photo, step] of chosen) if (step.drawn) photo.markDownloaded(step);
-  } else {
-    save("measurements.csv", csv(rows));
-  }
-  const lacking = chosen.filter(([, step]) => !step).length;
-  if (lacking) notify(`No result for ${counted(lacking, "photo")}. The table’s error column says why.`);
+  const measurements = { name: "measurements.csv", input: await table(rows) };
+  if (withMasks) download("masks.zip", await downloadZip([...masks, measurements]).blob());
+  else download(measurements.name, measurements.input);
+  for (const taken of done) taken.markSaved(withMasks ? EVERYTHING : KINDS.csv.holds);
+  if (lacking.length) notify(`No result for ${listed(lacking)}. The table’s error column says why.`);
 }
 
-function onClick(button, work) {
-  button.onclick = async () => {
-    if (button.hasAttribute("aria-busy")) return;
-    button.setAttribute("aria-busy", true);
-    await work().catch((error) => notify(`Nothing was downloaded. ${error.message}`));
-    button.removeAttribute("aria-busy");
-  };
+/** Asks nothing of the service, so work can be saved while it is down. */
+function saveReview({ photos, earlier }) {
+  const ready = photos.filter((photo) => photo.ready);
+  const unopened = photos.filter((photo) => !photo.ready).flatMap((photo) => earlier.claimedBy(photo) ?? []);
+  const entries = [...ready.map(entryOf), ...unopened, ...earlier.entries];
+  download(`review-${new Date().toLocaleDateString("sv")}.json`, reviewFile(entries)); // Swedish dates are ISO 8601
+  for (const photo of ready) {
+    snapshot(photo).markSaved(EVERYTHING);
+    photo.history.markBordersSaved();
+  }
+  notify(`Saved the review of ${counted(entries.length, "photo")}. To go on later, add that file with the photos.`);
 }
 
 export function setUpDownloads(worklist) {
-  for (const button of all("[data-download]")) onClick(button, () => downloadOne(worklist, KINDS[button.dataset.download]));
+  function onClick(button, work) {
+    button.onclick = async () => {
+      if (button.hasAttribute("aria-busy")) return;
+      button.setAttribute("aria-busy", true);
+      try {
+        await work();
+      } catch (error) {
+        notify(`Nothing was downloaded. ${error.message}`);
+      }
+      button.removeAttribute("aria-busy");
+      worklist.changed();
+    };
+  }
+  for (const button of all("[data-download]")) onClick(button, () => downloadOne(worklist, button.dataset.download));
   onClick($("download-all"), () => downloadAll(worklist, true));
   onClick($("download-table"), () => downloadAll(worklist, false));
+  onClick($("save"), () => saveReview(worklist));
 }

@@ -7,10 +7,10 @@ export const distance = (a, b) => Math.hypot(a[0] - b[0], a[1] - b[1]);
 export const between = (a, b, share) => [a[0] + (b[0] - a[0]) * share, a[1] + (b[1] - a[1]) * share];
 export const inFrame = ([x, y], { width, height }) => [clamp(x, 0, width), clamp(y, 0, height)];
 
-const edges = (ring) => ring.map((point, index) => [point, ring[(index + 1) % ring.length]]);
+export const edges = (ring) => ring.map((point, index) => [point, ring[(index + 1) % ring.length]]);
 
 export const signedArea = (ring) => edges(ring).reduce((sum, [a, b]) => sum + a[0] * b[1] - b[0] * a[1], 0) / 2;
-const area = (ring) => Math.abs(signedArea(ring));
+export const area = (ring) => Math.abs(signedArea(ring));
 
 /** The same shape, with no edge longer than `step`. */
 export function subdivided(ring, step) {
@@ -68,7 +68,8 @@ export function pulled(ring, [dx, dy], reach) {
   });
 }
 
-function crossing(a, b, c, d) {
+export function crossing(a, b, c, d) {
+  if (Math.max(a[0], b[0]) < Math.min(c[0], d[0]) || Math.min(a[0], b[0]) > Math.max(c[0], d[0])) return null;
   const side = (p, q, r) => (q[0] - p[0]) * (r[1] - p[1]) - (q[1] - p[1]) * (r[0] - p[0]);
   const [first, second] = [side(c, d, a), side(c, d, b)];
   const crosses = first * second < 0 && side(a, b, c) * side(a, b, d) < 0;
@@ -122,11 +123,14 @@ export function overlap(first, second) {
   return either ? both / either : 1;
 }
 
-/** The ring with `stroke` in place of the stretch between its ends. Of the two ways round, the smaller change wins. */
-export function spliced(ring, stroke) {
-  const opened = startingAt(ring, nearest([ring], stroke.at(-1)));
-  const cut = nearest([opened], stroke[0]).index + 1;
-  const onwards = [...stroke, ...opened.slice(1, cut)];
-  const backwards = [...stroke, ...opened.slice(cut).reverse()];
-  return overlap([onwards], [ring]) > overlap([backwards], [ring]) ? onwards : backwards;
+/** Whether the point is inside the rings, by the even-odd rule. */
+export function contains(rings, [x, y]) {
+  const passed = rings.flatMap(edges).filter(([a, b]) => a[1] < y !== b[1] < y && between(a, b, (y - a[1]) / (b[1] - a[1]))[0] < x);
+  return passed.length % 2 === 1;
+}
+
+/** [left, top, right, bottom] of the points. */
+export function bounds(points) {
+  const extreme = (pick, axis) => points.reduce((best, point) => pick(best, point[axis]), points[0][axis]);
+  return [extreme(Math.min, 0), extreme(Math.min, 1), extreme(Math.max, 0), extreme(Math.max, 1)];
 }

@@ -5,12 +5,14 @@ import { between, distance } from "./geometry.js";
 const WHEEL_ZOOM_PER_PX = 0.002;
 const PINCH_ZOOM_PER_PX = 0.01; // a trackpad's pinch arrives as Ctrl and the wheel
 const LINE_PX = 30;
+const CLICK_PX = 6; // how far a pointer may slip and still have clicked
 
 export function setUpGestures(stage, viewer) {
   const { viewport } = viewer;
   const pointers = new Map();
   let user = null; // the tool that took the drag
   let penIsDown = false;
+  let click = null; // where a press began that no tool took, until it turns into a drag
 
   function position(event) {
     const box = stage.getBoundingClientRect();
@@ -30,8 +32,9 @@ export function setUpGestures(stage, viewer) {
     pointers.set(event.pointerId, position(event));
     holder()?.interrupt();
     viewer.byKeyboard = false;
-    const taken = pointers.size === 1 && event.button === 0 && viewer.tool.press(viewport.toPhoto(position(event)));
-    user = taken ? viewer.tool : null;
+    const isPlain = pointers.size === 1 && event.button === 0;
+    user = isPlain && viewer.tool.press(viewport.toPhoto(position(event))) ? viewer.tool : null;
+    click = isPlain && !user ? { at: position(event), point: viewport.toPhoto(position(event)), tool: viewer.tool } : null;
     viewer.draw();
   });
 
@@ -41,7 +44,10 @@ export function setUpGestures(stage, viewer) {
       if (!pointers.size) viewer.tool?.hover(viewport.toPhoto(now));
     } else if (user) {
       holder()?.drag(viewport.toPhoto(now));
+    } else if (click && distance(now, click.at) < CLICK_PX) {
+      return;
     } else {
+      click = null;
       const other = [...pointers].find(([id]) => id !== event.pointerId)?.[1];
       if (other) viewport.zoomBy(distance(now, other) / (distance(last, other) || 1), between(last, other, 0.5));
       viewport.pan(now.map((value, axis) => (value - last[axis]) / pointers.size));
@@ -57,6 +63,8 @@ export function setUpGestures(stage, viewer) {
     penIsDown = false;
     if (event.type === "pointerup") tool?.release();
     else tool?.interrupt();
+    if (event.type === "pointerup" && click && click.tool === viewer.tool) click.tool.click(click.point, event);
+    click = null;
     viewer.draw();
   }
   stage.addEventListener("pointerup", lift);

@@ -1,15 +1,17 @@
 // The list of open photos.
 
 import { $, html, pathOf, setAttributes, setText } from "./dom.js";
-import { shown } from "./names.js";
+import { parted, shown } from "./names.js";
 import { counted, verdict } from "./wording.js";
 
 const THUMBNAIL_PX = 112;
+const STILL_MS = 800;
 const NOT_READY = {
   waiting: { tone: "", label: "Waiting" },
   working: { tone: "", label: "Outlining…" },
   failed: { tone: "failed", label: "Not outlined" },
 };
+const NOT_MEASURED = { tone: "failed", label: "Not measured" };
 
 function paint(canvas, { thumbnail, size, outlines }) {
   const context = canvas.getContext("2d");
@@ -29,14 +31,16 @@ class Row {
   constructor(photo, select) {
     this.photo = photo;
     const name = shown(photo.name);
-    this.button = html("button", { title: name }, this.#canvas, html("b", {}, name), this.#status);
+    const [folder, file] = parted(name);
+    const label = html("b", {}, html("span", { class: "folder" }, html("bdi", {}, folder)), html("span", {}, file));
+    this.button = html("button", { title: name }, this.#canvas, label, this.#status);
     this.button.onclick = select;
     this.element = html("li", {}, this.button);
   }
 
   update(isCurrent) {
     const { photo } = this;
-    const { tone, label } = NOT_READY[photo.state] ?? verdict(photo);
+    const { tone, label } = NOT_READY[photo.state] ?? (photo.error ? NOT_MEASURED : verdict(photo));
     setAttributes(this.button, { "aria-current": isCurrent || null });
     setAttributes(this.#status, { class: `status ${tone}` });
     setText(this.#status, photo.unsaved ? `${label}, unsaved` : label);
@@ -48,29 +52,68 @@ class Row {
 }
 
 function progress(photos) {
-  const done = photos.filter((photo) => photo.ready || photo.state === "failed").length;
-  const toReview = photos.filter((photo) => photo.needsReview).length;
-  const count = done < photos.length ? `${done} of ${photos.length} done` : counted(photos.length, "photo");
-  return toReview ? `${count} · ${toReview} to review` : count;
+  const count = (holds) => photos.filter(holds).length;
+  const [done, failed, toReview] = [count((photo) => photo.ready), count((photo) => photo.state === "failed"), count((photo) => photo.needsReview)];
+  const parts = [done < photos.length ? `${done} of ${photos.length} outlined` : counted(photos.length, "photo")];
+  if (failed) parts.push(`${failed} failed`);
+  if (toReview) parts.push(`${toReview} to review`);
+  return parts.join(" · ");
+}
+
+/** Moves only the rows that are out of place. True if there were any. */
+function arrange(list, elements) {
+  const focused = document.activeElement;
+  const misplaced = elements.filter((element, index) => list.children[index] !== element && list.insertBefore(element, list.children[index] ?? null));
+  if (list.contains(focused)) focused.focus({ preventScroll: true });
+  return misplaced.length > 0;
 }
 
 export function setUpList(worklist) {
-  const rows = new WeakMap();
-  let revealed = null;
+  const [list, rows] = [$("list"), new Map()];
+  let [revealed, isPressed, isAiming, aimTimer, isBrowsing] = [null, false, false, 0, false];
 
-  worklist.onChange(() => {
-    const [list, focused, { current }] = [$("list"), document.activeElement, worklist];
-    const elements = worklist.ordered.map((photo) => {
-      if (!rows.has(photo)) rows.set(photo, new Row(photo, () => worklist.select(photo)));
+  function update() {
+    const { current, ordered } = worklist;
+    const open = new Set(ordered);
+    for (const [photo, row] of rows) if (!open.has(photo) && rows.delete(photo)) row.element.remove();
+    for (const photo of ordered) {
+      if (!rows.has(photo)) list.append(rows.set(photo, new Row(photo, () => worklist.select(photo))).get(photo).element);
       rows.get(photo).update(photo === current);
-      return rows.get(photo).element;
-    });
-    if (elements.length !== list.children.length || elements.some((row, index) => row !== list.children[index])) {
-      list.replaceChildren(...elements);
-      if (list.contains(focused)) focused.focus({ preventScroll: true });
     }
-    if (current !== revealed) rows.get(current)?.element.scrollIntoView({ block: "nearest", inline: "nearest" });
-    revealed = current;
     setText($("progress"), progress(worklist.photos));
-  });
+    // A row that moved from under the pointer would lose its click.
+    if (isPressed || (isAiming && worklist.isWorking)) return;
+    const hasMoved = arrange(list, ordered.map((photo) => rows.get(photo).element));
+    if (current !== revealed) isBrowsing = false;
+    if (current && (current !== revealed || (hasMoved && !isBrowsing))) reveal(rows.get(current).element);
+    revealed = current;
+  }
+
+  /** scrollIntoView would scroll the whole page on a phone. */
+  function reveal(element) {
+    const [row, room] = [element, list].map((node) => node.getBoundingClientRect());
+    const beyond = (start, end) => Math.min(0, row[start] - room[start]) + Math.max(0, row[end] - room[end]);
+    list.scrollBy(beyond("left", "right"), beyond("top", "bottom"));
+  }
+
+  function aim() {
+    isAiming = true;
+    clearTimeout(aimTimer);
+    aimTimer = setTimeout(() => {
+      isAiming = false;
+      update();
+    }, STILL_MS);
+  }
+
+  function lift() {
+    if (!isPressed) return;
+    isPressed = false;
+    aim();
+  }
+
+  list.addEventListener("pointerdown", () => (isPressed = isBrowsing = true));
+  list.addEventListener("wheel", () => (isBrowsing = true), { passive: true });
+  list.addEventListener("pointermove", aim);
+  for (const type of ["pointerup", "pointercancel"]) addEventListener(type, lift);
+  worklist.onChange(update);
 }

@@ -1,29 +1,25 @@
-// What photos and their downloads are called.
+// What photos are called on the page. The service says what their downloads are called.
 
 const folded = (name) => name.normalize().toLowerCase(); // as Windows and macOS compare names
-const stemOf = (name) => name.replace(/(?<=.)\.[^.]+$/s, "");
-
-export const isDerived = (name) => /_(segmentation|overlay|superpixels)$/.test(stemOf(name));
 
 /** Control and direction characters could make one name look like another. */
 export const shown = (name) => name.replace(/[\p{Cc}\u202a-\u202e\u2066-\u2069]/gu, "\ufffd");
 
-/** `name`, or "name (2)" and so on where a photo has it already. Every pasted photo is called image.png. */
-export function unused(name, photos) {
-  const taken = new Set(photos.map((photo) => folded(photo.name)));
-  const stem = stemOf(name);
-  let candidate = name;
-  for (let count = 2; taken.has(folded(candidate)); count++) {
-    candidate = `${stem} (${count})${name.slice(stem.length)}`;
-  }
-  return candidate;
-}
+/** [folder with its last slash, file name]. */
+export const parted = (name) => [name.slice(0, name.lastIndexOf("/") + 1), name.slice(name.lastIndexOf("/") + 1)];
 
-/** The training package pairs NAME.ext with NAME_segmentation.png, or with NAME.ext_segmentation.png. */
-export function downloadName(photo, photos, ending) {
-  const stem = stemOf(photo.name);
-  const shared = photos.some(
-    (other) => other !== photo && [stemOf(other.name), other.name].map(folded).includes(folded(stem)),
-  );
-  return `${shared ? photo.name : stem}${ending}`.replace(/[\p{Cc}/\\]/gu, "_");
+export const byName = new Intl.Collator(undefined, { numeric: true }).compare;
+
+/** Whether two paths could be one file, reached once through its folder and once from further down. */
+export const endAlike = (a, b) => `/${a}`.endsWith(`/${b}`) || `/${b}`.endsWith(`/${a}`);
+
+/** Gives a name back, or "name (2)" and so on if it is taken. Every pasted photo is called image.png. */
+export function namer(names) {
+  const taken = new Set(names.map(folded));
+  return (name) => {
+    let candidate = name;
+    for (let count = 2; taken.has(folded(candidate)); count++) candidate = name.replace(/(\.[a-z]\w*)?$/i, ` (${count})$1`);
+    taken.add(folded(candidate));
+    return candidate;
+  };
 }

@@ -3,106 +3,130 @@
 import { $, all, html, notify, setText } from "./dom.js";
 import { figureRows, sizeTiles } from "./figures.js";
 import { overlap } from "./geometry.js";
+import { models } from "./models.js";
 import { shown } from "./names.js";
-import { METHODS, percent, scaleText, verdict, warningsAt } from "./wording.js";
+import { METHODS, counted, patientText, percent, verdict, warningsOf } from "./wording.js";
+
+export function checkAndGoOn(worklist) {
+  if (!worklist.current.ready) return;
+  worklist.current.check();
+  if (!worklist.selectDoubtful()) notify(worklist.isWorking ? "No other photo needs review so far." : "No other photo needs review.");
+}
 
 function comparison(photo) {
-  const [name, other] = [METHODS[photo.otherMethod], photo.found[photo.otherMethod]];
-  if (!other) return [`Running ${name}…`];
-  if (!other.outlines.length) return [`${name} found no lesion.`];
+  const [name, { pending, outlines }] = [METHODS[photo.otherMethod], photo.rival];
+  if (pending) return [`Running ${name}…`];
+  if (!outlines.length) return [`${name} found no lesion.`];
   return [
-    html("span", { class: "key own" }, photo.step.drawn ? "Corrected" : METHODS[photo.step.method]),
+    html("span", { class: "key own" }, photo.border.provenance === "automatic" ? METHODS[photo.recipe.method] : "Corrected"),
     html("span", { class: "key other" }, name),
-    `${percent(overlap(photo.outlines, other.outlines))}\u00a0overlap`,
+    `${percent(overlap(photo.outlines, outlines))}\u00a0overlap`,
   ];
 }
 
-function showResults(photo, comparing) {
-  const { step } = photo;
+function showVerdict(photo) {
   const { tone, title, text } = verdict(photo);
-  $("verdict").className = tone;
+  const messages = [photo.maskError, ...warningsOf(photo).ofBorder.map(({ message }) => message)].filter(Boolean);
+  $("verdict").className = `verdict ${tone}`;
   setText($("verdict-title"), title);
   setText($("verdict-text"), text);
-  $("warnings").replaceChildren(...warningsAt(photo, step).map(({ message }) => html("li", {}, message)));
-  $("accept").hidden = !photo.needsReview;
-  $("restore").hidden = !step.drawn;
-  $("no-lesion").hidden = !photo.outlines.length;
-  for (const button of all("[data-method]")) button.setAttribute("aria-pressed", button.dataset.method === step.method);
-  $("compare").checked = comparing;
-  $("comparison").replaceChildren(...(comparing ? comparison(photo) : []));
-
-  $("measure-error").hidden = !step.error;
-  setText($("measure-error-text"), step.error?.message ?? "");
-  $("sizes").setAttribute("aria-busy", !step.measured);
-  $("sizes").replaceChildren(...sizeTiles(step.measured?.measurements));
-  $("figures").replaceChildren(...figureRows(step.measured?.measurements));
-  setText($("scale-text"), scaleText(photo));
-  setText($("set-scale"), photo.mmPerPixel ? "Change" : "Mark a length");
-  $("clear-scale").hidden = !step.scale;
-  $("unsaved").hidden = !photo.unsaved;
-  all('[data-download="dicom-seg"]')[0].hidden = !photo.dicom;
+  $("warnings").replaceChildren(...messages.map((message) => html("li", {}, message)));
+  setText($("accept"), photo.step.checked ? "Remove the check" : "Mark as checked");
+  $("restore").disabled = photo.border.provenance === "automatic" && photo.border.followsRecipe && !photo.recipe.at;
+  $("no-lesion").disabled = !photo.outlines.length;
 }
 
-export function setUpPanel(worklist, viewer) {
-  const asked = new WeakSet();
-  let lastChoice = null;
-
-  async function useMethod(button) {
-    const [photo, { method }] = [worklist.current, button.dataset];
-    const { step } = photo;
-    const choice = (lastChoice = {});
-    if (method === step.method) return;
-    button.setAttribute("aria-busy", true);
-    try {
-      await photo.find(method);
-      if (photo.step !== step || choice !== lastChoice) return; // something else was done in the meantime
-      photo.change({ method, drawn: null, checked: false });
-      if (step.drawn) notify(`The ${METHODS[method]} border replaced your correction. Undo brings it back.`);
-    } catch (error) {
-      notify(error.message);
-    } finally {
-      button.removeAttribute("aria-busy");
-    }
+function showChoices({ current: photo, photos, comparing }) {
+  const { recipe, border } = photo;
+  const style = recipe.style ?? border.origin.style ?? "balanced";
+  for (const button of all("[data-style]")) button.setAttribute("aria-pressed", button.dataset.style === style);
+  for (const button of all("[data-method]")) button.setAttribute("aria-pressed", button.dataset.method === recipe.method);
+  const offered = models.filter(({ method }) => method === recipe.method);
+  if ($("model").dataset.of !== recipe.method) {
+    $("model").replaceChildren(...offered.map(({ name, description }) => html("option", { value: name, title: description }, name)));
+    $("model").dataset.of = recipe.method;
   }
+  if ($("model").value !== recipe.model) $("model").value = recipe.model;
+  setText($("recipe-for-all"), photos.length > 1 ? "Use for all photos" : "Use for the next photos");
+  $("compare").checked = comparing;
+  $("comparison").replaceChildren(...(comparing ? comparison(photo) : []));
+}
 
-  async function findOther(photo) {
-    if (photo.found[photo.otherMethod] || asked.has(photo)) return;
-    asked.add(photo);
+function showFigures({ result, error, unsaved, dicom }) {
+  $("measure-error").hidden = !error;
+  setText($("measure-error-text"), error?.message ?? "");
+  $("sizes").setAttribute("aria-busy", !result);
+  $("sizes").replaceChildren(...sizeTiles(result?.measurements));
+  $("figures").replaceChildren(...figureRows(result?.measurements));
+  $("unsaved").hidden = !unsaved;
+  for (const button of all('[data-download^="dicom"]')) button.hidden = !dicom;
+}
+
+/** Borders that a person has checked or corrected stay as they are. */
+async function useForAll(worklist) {
+  const { method, model, style } = worklist.current.recipe;
+  const choice = { method, model, style };
+  worklist.recipe = { ...worklist.recipe, ...choice };
+  const isUntouched = (photo) => photo.ready && photo.provenance === "automatic" && worklist.photos.includes(photo);
+  const kept = worklist.photos.filter((photo) => photo.ready && !isUntouched(photo) && photo !== worklist.current).length;
+  notify(`Photos are now outlined this way${kept ? `, but for ${counted(kept, "photo")} that you checked or corrected` : ""}.`);
+  for (const photo of [...worklist.photos]) {
+    if (isUntouched(photo) && Object.keys(choice).some((part) => photo.recipe[part] !== choice[part])) await photo.ask(choice);
+  }
+}
+
+function remove(worklist) {
+  const photo = worklist.current;
+  if (photo.unsaved && !confirm("Your work on this photo has not been saved. Remove it anyway?")) return;
+  notify(`Removed ${shown(photo.name)}.`, ["Put it back", worklist.remove(photo)]);
+}
+
+export function setUpPanel(worklist) {
+  const asked = new WeakSet();
+
+  async function findRival(photo) {
+    const { rival } = photo;
+    if (asked.has(rival)) return;
+    asked.add(rival);
     try {
-      await photo.find(photo.otherMethod);
+      await photo.findRival();
       worklist.changed();
     } catch (error) {
-      asked.delete(photo);
+      asked.delete(rival);
       notify(error.message);
       worklist.compare(false);
     }
   }
 
-  // These buttons vanish once used, so the focus needs somewhere to go.
-  const changing = (changes) => () => {
-    worklist.current.change(changes());
+  const choose = (button, changes) => () => button.getAttribute("aria-pressed") === "true" || worklist.current.ask(changes);
+  for (const button of all("[data-style]")) button.onclick = choose(button, { style: button.dataset.style });
+  for (const button of all("[data-method]")) button.onclick = choose(button, { method: button.dataset.method, model: "default", points: [] });
+  $("model").onchange = () => worklist.current.ask({ model: $("model").value, points: [] });
+  $("recipe-for-all").onclick = () => useForAll(worklist);
+  $("compare").onchange = () => worklist.compare($("compare").checked);
+
+  // These buttons are disabled once used, so the focus needs somewhere to go.
+  const changing = (borderOf) => () => {
+    worklist.current.change(borderOf(worklist.current.border));
     $("stage").focus({ preventScroll: true });
   };
-  $("accept").onclick = changing(() => ({ checked: true }));
-  $("restore").onclick = changing(() => ({ drawn: null }));
-  $("no-lesion").onclick = changing(() => ({ drawn: [] }));
-  $("clear-scale").onclick = changing(() => ({ scale: null }));
-  $("set-scale").onclick = (click) => viewer.choose("scale", !click.detail);
-  $("remeasure").onclick = () => worklist.current.measure();
-  $("compare").onchange = () => worklist.compare($("compare").checked);
-  for (const button of all("[data-method]")) button.onclick = () => useMethod(button);
-  $("remove").onclick = () => {
-    const photo = worklist.current;
-    if (!photo.unsaved || confirm("Your correction has not been downloaded. Remove the photo anyway?")) worklist.remove(photo);
-  };
+  $("restore").onclick = changing((border) => border.asked({ points: [], at: null }));
+  $("no-lesion").onclick = changing((border) => border.withOutlines([]));
+  $("accept").onclick = ({ detail }) => detail > 1 || worklist.current.check(!worklist.current.step.checked);
+  $("accept-next").onclick = ({ detail }) => detail > 1 || checkAndGoOn(worklist);
+  $("remove").onclick = ({ detail }) => detail > 1 || remove(worklist); // a double click's second half would meet the next photo
+  $("remeasure").onclick = () => worklist.retry(worklist.current);
 
   worklist.onChange(() => {
     const photo = worklist.current;
-    $("results").hidden = !photo?.ready;
+    $("results").hidden = $("finish-up").hidden = !photo?.ready;
     setText($("name"), shown(photo?.name ?? ""));
     setText($("dimensions"), photo?.ready ? `${photo.size.width} × ${photo.size.height} pixels${photo.dicom ? " · DICOM" : ""}` : "");
+    setText($("patient"), photo?.dicom ? patientText(photo.dicom) : "");
     if (!photo?.ready) return;
-    showResults(photo, worklist.comparing);
-    if (worklist.comparing) findOther(photo);
+    showVerdict(photo);
+    showChoices(worklist);
+    showFigures(photo);
+    if (worklist.comparing) findRival(photo);
   });
 }

@@ -1,15 +1,18 @@
 // The keyboard. Arrows, Space and Enter work the tool while the photo has the focus; letters work anywhere.
 
 import { $ } from "./dom.js";
+import { checkAndGoOn } from "./panel.js";
 
 export function setUpShortcuts(worklist, viewer) {
   const plain = {
+    f: () => viewer.choose("fix", true),
     m: () => viewer.choose("move", true),
     a: () => viewer.choose("adjust", true),
     d: () => viewer.choose("draw", true),
     s: () => viewer.choose("scale", true),
     h: () => viewer.toggleBorder(),
     c: () => worklist.compare(!worklist.comparing),
+    k: ({ repeat }) => repeat || checkAndGoOn(worklist),
     n: () => worklist.selectNext(1),
     p: () => worklist.selectNext(-1),
     "+": () => viewer.zoom(1),
@@ -22,10 +25,11 @@ export function setUpShortcuts(worklist, viewer) {
   const withControl = {
     z: ({ shiftKey }) => (shiftKey ? viewer.redo() : viewer.undo()),
     y: () => viewer.redo(),
+    s: () => $("save").click(),
   };
 
   addEventListener("keydown", (event) => {
-    const typing = event.target === $("length") && event.key !== "Escape";
+    const typing = event.target.matches?.("#length, select") && event.key !== "Escape";
     if (typing || event.altKey || !worklist.current || document.querySelector("dialog[open]")) return;
     const control = event.ctrlKey || event.metaKey;
     const action = (control ? withControl : plain)[event.key.toLowerCase()];

@@ -1,15 +1,16 @@
 // The photo with its border, the toolbar, and the tool in hand.
 
 import { $, all, pathOf, setAttributes, setText } from "./dom.js";
-import { scaleBar } from "./figures.js";
+import { rulerMark, scaleBar } from "./figures.js";
 import { setUpGestures } from "./gestures.js";
 import { Adjust } from "./tools/adjust.js";
 import { Draw } from "./tools/draw.js";
+import { Fix } from "./tools/fix.js";
 import { Scale } from "./tools/scale.js";
 import { Tool } from "./tools/tool.js";
 import { Viewport } from "./viewport.js";
 
-const TOOLS = { move: Tool, adjust: Adjust, draw: Draw, scale: Scale };
+const TOOLS = { fix: Fix, adjust: Adjust, draw: Draw, scale: Scale, move: Tool };
 const ZOOM_STEP = 1.5;
 
 export class Viewer {
@@ -18,15 +19,15 @@ export class Viewer {
   viewport = new Viewport($("stage"), () => this.draw());
   #worklist;
   #photo = null;
-  #step = null;
-  #toolName = "move";
+  #border = null;
+  #toolName = "fix";
   #borderHidden = false;
 
   constructor(worklist) {
     this.#worklist = worklist;
     setUpGestures($("stage"), this);
     for (const button of all("[data-tool]")) button.onclick = (click) => this.choose(button.dataset.tool, !click.detail);
-    for (const button of all("[data-cancel]")) button.onclick = () => this.choose(this.#toolName);
+    for (const button of all("[data-cancel]")) button.onclick = () => this.cancel();
     $("undo").onclick = () => this.undo();
     $("redo").onclick = () => this.redo();
     $("hide").onclick = () => this.toggleBorder();
@@ -35,11 +36,12 @@ export class Viewer {
     $("fit").onclick = () => this.viewport.fit();
     $("reach").oninput = () => this.draw();
     $("finish").onclick = () => this.tool.finish();
+    $("other-part").onclick = () => this.#photo.change(this.#border.otherPart);
     $("retry").onclick = () => worklist.retry(worklist.current);
     $("length").oninput = () => $("length").setCustomValidity("");
     $("length-form").onsubmit = (event) => {
       event.preventDefault();
-      if (this.tool.setLength($("length").value)) return this.choose("move");
+      if (this.tool.setLength($("length").value)) return this.choose("fix");
       $("length").setCustomValidity("Give the length in millimetres, such as 5 or 2.5.");
       $("length").reportValidity();
     };
@@ -54,7 +56,12 @@ export class Viewer {
     $("stage").focus();
   }
 
-  cancel() { this.choose(this.tool?.busy ? this.#toolName : "move"); }
+  cancel() {
+    const isDrawing = this.tool instanceof Draw && this.#photo.sketch.strokes.length > 0;
+    if (isDrawing && !this.tool.busy) this.#photo.dropSketch();
+    this.choose(isDrawing || this.tool?.busy ? this.#toolName : "fix");
+  }
+
   undo() { return this.tool?.busy ? this.#renewTool() : this.#photo?.undo(); }
   redo() { this.#photo?.redo(); }
 
@@ -76,9 +83,9 @@ export class Viewer {
   #follow() {
     const { current } = this.#worklist;
     const photo = current?.ready ? current : null;
-    const [isNew, step] = [photo !== this.#photo, photo?.step ?? null];
-    if (isNew || step !== this.#step) {
-      [this.#photo, this.#step, this.#borderHidden] = [photo, step, false];
+    const [isNew, border] = [photo !== this.#photo, photo?.border ?? null];
+    if (isNew || border !== this.#border) {
+      [this.#photo, this.#border, this.#borderHidden] = [photo, border, false];
       this.#renewTool(isNew ? null : this.tool.aim);
     }
     if (isNew) {
@@ -100,14 +107,33 @@ export class Viewer {
     const [photo, { tool, viewport }] = [this.#photo, this];
     $("stage").classList.toggle("empty", !photo);
     if (!photo) return;
-    const other = this.#worklist.comparing && photo.found[photo.otherMethod];
-    const [own, others] = [pathOf(tool.outlines ?? photo.outlines), pathOf(other ? other.outlines : [])];
+    const rings = {
+      border: tool.outlines ?? photo.outlines,
+      "other-border": this.#worklist.comparing ? photo.rival.outlines : [],
+      "other-lesions": photo.border.others.flatMap(({ outlines }) => outlines),
+      preview: tool.preview ?? [],
+    };
+    for (const [id, outlines] of Object.entries(rings)) {
+      const d = pathOf(outlines);
+      for (const path of all(`#${id}, #${id}-shadow`)) setAttributes(path, { d });
+    }
     setAttributes($("world"), { transform: `translate(${viewport.toScreen([0, 0])}) scale(${viewport.zoom})` });
     setAttributes($("borders"), { visibility: this.#borderHidden && !tool.outlines ? "hidden" : null });
-    for (const id of ["border", "border-shadow"]) setAttributes($(id), { d: own });
-    for (const id of ["other-border", "other-shadow"]) setAttributes($(id), { d: others });
-    const bar = photo.mmPerPixel ? [scaleBar([28, viewport.room[1] - 30], photo.mmPerPixel / viewport.zoom, 150, 13)] : [];
-    $("marks").replaceChildren(...tool.marks(this.byKeyboard), ...bar);
+    $("marks").replaceChildren(...this.#scaleMarks(), ...this.#sketchMarks(), ...(this.#borderHidden ? [] : tool.marks(this.byKeyboard)));
+  }
+
+  #scaleMarks() {
+    const [{ scaleUsed: scale, size }, { viewport, tool }] = [this.#photo, this];
+    if (!scale) return [];
+    const bar = scaleBar([28, viewport.room[1] - 30], scale.mm_per_pixel / viewport.zoom, Math.min(150, viewport.room[0] / 4), 13);
+    if (!scale.ends || (tool instanceof Scale && tool.busy)) return [bar];
+    const [middle, ...ends] = [[size.width / 2, size.height / 2], ...scale.ends].map((point) => viewport.toScreen(point));
+    return [bar, rulerMark(ends, scale.length_mm, 13, middle)];
+  }
+
+  #sketchMarks() {
+    const [{ strokes }, { tool }] = [this.#photo.sketch, this];
+    return strokes.length ? [tool.line(strokes.flat()), ...strokes.map(([start]) => tool.dot(start))] : [];
   }
 
   #drawControls() {
@@ -120,7 +146,9 @@ export class Viewer {
     $("redo").disabled = !photo?.canRedo;
     setText($("hint"), tool?.hint(this.byKeyboard) ?? "");
     $("reach-field").hidden = !(tool instanceof Adjust);
-    $("drawing").hidden = !tool?.unfinished;
+    const isDrawing = tool instanceof Draw;
+    $("drawing").hidden = !isDrawing || !photo.sketch.strokes.length;
+    $("other-part").hidden = !isDrawing || !photo.border.otherPart || photo.sketch.strokes.length > 0;
     const appears = tool?.marked && $("length-form").hidden;
     $("length-form").hidden = !tool?.marked;
     if (appears) {

@@ -1,15 +1,16 @@
 // Results in a clinician's words, for the screen and the report alike.
 
+import { shown } from "./names.js";
+
 export const METHODS = { unet: "U-Net", clustering: "Clustering" };
 
 const HIGH_CONFIDENCE = 0.8;
-const ABOUT_THE_AUTOMATIC_BORDER = ["no_lesion", "low_confidence", "touches_edge"];
-const TOUCHES_EDGE = {
-  code: "touches_edge",
-  message: "The border reaches the edge of the photo, so the lesion may be larger than measured.",
-};
+const MOST_LISTED = 3;
 
 export const counted = (count, noun) => `${count} ${noun}${count === 1 ? "" : "s"}`;
+export const listed = (items) =>
+  items.slice(0, MOST_LISTED).join(", ") + (items.length > MOST_LISTED ? ` and ${items.length - MOST_LISTED} more` : "");
+export const short = (value) => Number(value.toPrecision(4));
 export const percent = (share) => `${Math.round(share * 100)}%`;
 
 export function number(value, digits) {
@@ -19,45 +20,68 @@ export function number(value, digits) {
   return value.toLocaleString("en", options).replaceAll(",", "\u202f");
 }
 
+function byHand({ outlines, border }) {
+  if (!outlines.length) return ["Cleared", "Border cleared by hand", "The mask is empty."];
+  if (border.provenance === "drawn") {
+    return border.mask
+      ? ["From a mask", "Border from a mask", "It was added with the photo."]
+      : ["Drawn", "Drawn by hand", "The measurements are of the drawn border."];
+  }
+  const points = border.recipe.points.length;
+  const text = points ? `The border passes through ${counted(points, "point")}.` : "The measurements are of the corrected border.";
+  return ["Corrected", "Corrected by hand", text];
+}
+
+function byModel({ outlines, confidence, border }) {
+  const has = (code) => border.origin.warnings.includes(code);
+  if (border.pending) return ["Outlining…", ""];
+  if (!outlines.length) return [has("fills_frame") ? "No border in sight" : "No lesion found", ""];
+  if (has("not_dermoscopy")) return ["Unreliable border", ""];
+  if (confidence === null) return ["Automatic border", ""];
+  const level = has("low_confidence") ? "Low" : confidence >= HIGH_CONFIDENCE ? "High" : "Moderate";
+  return [`${level} confidence`, `An expert’s border is expected to overlap this one by about ${percent(confidence)}.`];
+}
+
 /** A tone for the colour, a label for the list, a title and a sentence. */
 export function verdict(photo) {
-  const { step, result } = photo;
-  if (step.drawn) {
-    return step.drawn.length
-      ? { tone: "person", label: "Corrected", title: "Corrected by hand", text: "The measurements are of the corrected border." }
-      : { tone: "person", label: "Cleared", title: "Border cleared by hand", text: "The mask is empty." };
+  const { checked, border } = photo.step;
+  if (border.provenance !== "automatic") {
+    const [label, title, text] = byHand(photo);
+    return { tone: "person", label: checked ? "Checked" : label, title: checked ? `Checked · ${title}` : title, text };
   }
-  const found = result.outlines.length > 0;
-  const has = (code) => result.warnings.some((warning) => warning.code === code);
-  let level = result.confidence >= HIGH_CONFIDENCE ? "High" : "Moderate";
-  if (has("low_confidence")) level = "Low";
-  let title = `${level} confidence`;
-  let text = `An expert’s border is expected to overlap this one by about ${percent(result.confidence)}.`;
-  if (!found) [title, text] = ["No lesion found", ""];
-  else if (has("not_dermoscopy")) [title, text] = ["Unreliable border", ""];
-  if (step.checked) return { tone: "person", label: "Checked", title: `Checked · ${title}`, text };
-  if (result.needs_review) return { tone: "review", label: "Needs review", title: `Needs review · ${title}`, text };
+  if (checked) {
+    const text = photo.outlines.length ? "A person checked the automatic border." : "A person checked that there is no border to draw.";
+    return { tone: "person", label: "Checked", title: "Checked", text };
+  }
+  const [title, text] = byModel(photo);
+  if (photo.needsReview) return { tone: "review", label: "Needs review", title: `Needs review · ${title}`, text };
   return { tone: "fine", label: title, title, text };
 }
 
-/** The warnings that still hold at `step`. */
-export function warningsAt(photo, step) {
-  const { warnings, image } = photo.found[step.method];
-  if (!step.drawn) return warnings;
-  const touches = step.drawn.flat().some(([x, y]) => Math.min(x, y, image.width - x, image.height - y) < 0.5);
-  const kept = warnings.filter(({ code }) => !ABOUT_THE_AUTOMATIC_BORDER.includes(code));
-  return touches ? [...kept, TOUCHES_EDGE] : kept;
+/** The service's warnings, parted by where they are shown. */
+export function warningsOf({ result }) {
+  const isOfScale = ({ code }) => /scale|spacing|ruler/.test(code);
+  const warnings = result?.warnings ?? [];
+  return { ofBorder: warnings.filter((warning) => !isOfScale(warning)), ofScale: warnings.filter(isOfScale) };
 }
 
-export function scaleText(photo) {
-  const [{ scale }, own] = [photo.step, photo.result.measurements];
-  const short = (value) => Number(value.toPrecision(4));
-  const spacing = [...new Set([own.mm_per_pixel_x, own.mm_per_pixel_y])];
-  const dicom = own.mm_per_pixel_x && `${spacing.map(short).join(" × ")} mm per pixel`;
-  if (!scale) return dicom ? `Scale from the DICOM file: ${dicom}.` : "No scale is set, so sizes are in pixels.";
-  const marked = `Scale from ${scale.mm} mm marked on the photo: ${short(scale.mmPerPixel)} mm per pixel.`;
-  return dicom ? `${marked} It replaces the DICOM file’s ${dicom}.` : marked;
+const OWN_SCALES = { dicom: "the DICOM file’s", ruler: "the ruler’s" };
+
+export function scaleText({ scaleUsed: scale, ownScale, pixelAspect }) {
+  if (!scale) return "No scale is set, so sizes are in pixels.";
+  const spacing = (across) => `${[...new Set([across, across * pixelAspect].map(short))].join(" × ")} mm per pixel`;
+  const source = {
+    dicom: () => "the DICOM file",
+    ruler: () => `${short(scale.length_mm)} mm read on the ruler`,
+    marked: () => `${scale.length_mm} mm marked on the photo`,
+    copied: () => shown(scale.from),
+  }[scale.source]();
+  const replaced = ownScale && ownScale !== scale ? ` It replaces ${OWN_SCALES[ownScale.source]} ${spacing(ownScale.mm_per_pixel)}.` : "";
+  return `Scale from ${source}: ${spacing(scale.mm_per_pixel)}.${replaced}`;
 }
+
+export const patientText = ({ patient_name: name, patient_id: id, date }) =>
+  shown([name, id && `ID ${id}`, date && `taken ${date}`].filter(Boolean).join(" · "));
 
 /** [label, value, unit] of the four sizes. `measurements` is undefined while they are awaited. */
 export function sizes(measurements) {
@@ -79,16 +103,16 @@ export function sizes(measurements) {
 /** [label, value, meaning] of the other figures. */
 export function figures(measurements) {
   if (!measurements?.area_px) return [];
-  const listed = (names, digits) => names.map((name) => number(measurements[name], digits)).join(" / ");
-  const lab = (figure) => listed(["l", "a", "b"].map((axis) => `lab_${axis}_${figure}`), 1);
+  const joined = (names, digits) => names.map((name) => number(measurements[name], digits)).join(" / ");
+  const lab = (figure) => joined(["l", "a", "b"].map((axis) => `lab_${axis}_${figure}`), 1);
   const sectors = measurements.border_sharpness.map((value) => number(value, 2)).join(" ");
   return [
-    ["Circularity", listed(["circularity"], 2), "1 is a circle"],
-    ["Solidity", listed(["solidity"], 2), "1 has no notches"],
-    ["Asymmetry", listed(["asymmetry_major", "asymmetry_minor"], 2), "long / short axis; 0 is symmetric"],
+    ["Circularity", joined(["circularity"], 2), "1 is a circle"],
+    ["Solidity", joined(["solidity"], 2), "1 has no notches"],
+    ["Asymmetry", joined(["asymmetry_major", "asymmetry_minor"], 2), "long / short axis; 0 is symmetric"],
     ["Mean colour", lab("mean"), "L* / a* / b*"],
     ["Colour spread", lab("std"), "standard deviation"],
-    ["Contrast with skin", listed(["contrast_delta_e"], 1), "ΔE"],
+    ["Contrast with skin", joined(["contrast_delta_e"], 1), "ΔE"],
     ["Border sharpness", sectors, "clockwise from 12 o’clock; 1 is abrupt"],
   ];
 }

@@ -5,7 +5,7 @@ import { distance, inFrame, nearest, pointAlong, pulled, signedArea, startingAt,
 import { ARROWS, Tool } from "./tool.js";
 
 const GRAB_PX = 28;
-const LEAST_DRAG_PX = 2;
+const LEAST_DRAG_PX = 6; // a shorter drag is a slip of the hand
 const EDGE_PX = 4;
 const WALK_PX = 24;
 const PUSH_PX = 4;
@@ -37,20 +37,21 @@ export class Adjust extends Tool {
 
   #commit(place, points) {
     const ring = tidied(points, this.photo.size);
-    if (ring) this.photo.change({ drawn: this.photo.outlines.with(place.ring, ring) });
+    if (ring) this.photo.change(this.photo.border.withOutlines(this.photo.outlines.with(place.ring, ring)));
   }
 
   hover(point) { this.#hovered = point && this.#near(point); }
 
   press(point) {
-    const place = this.#near(point);
+    const place = !this.photo.border.pending && this.#near(point); // an awaited border would change under the hand
     this.#held = place && { place, from: point };
-    return this.busy;
+    return Boolean(place);
   }
 
   drag(point) {
     const { place, from } = this.#held;
-    if (!this.outlines && distance(point, from) < this.onPhoto(LEAST_DRAG_PX)) return;
+    this.outlines = null;
+    if (distance(point, from) < this.onPhoto(LEAST_DRAG_PX)) return;
     const ring = this.#pulled(place, [point[0] - from[0], point[1] - from[1]]);
     this.outlines = this.photo.outlines.with(place.ring, ring.map((moved) => inFrame(moved, this.photo.size)));
   }

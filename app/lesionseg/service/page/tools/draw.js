@@ -1,92 +1,113 @@
 // Drawing a whole border, or a new stretch of one: freehand or point by point.
 
 import { notify } from "../dom.js";
-import { distance, inFrame, nearest, signedArea, spliced, tidied } from "../geometry.js";
+import { area, distance, inFrame, nearest, tidied } from "../geometry.js";
+import { lengthOf, meaningOfPoints, meaningOfStroke } from "./strokes.js";
 import { AimedTool, SNAP_PX } from "./tool.js";
 
 const POINT_SPACING_PX = 3;
 const LEAST_STROKE_PX = 10;
 const LEAST_AREA_PX = 64;
-const WIDEST_GAP = 0.3; // between the ends of a freehand loop, as a share of its length
 
+/** The strokes and points so far belong to the photo, so that they outlast the tool. */
 export class Draw extends AimedTool {
-  #points = [];
-  #placed = 0; // how many points there were when the pointer went down
+  #stroke = null; // while the pointer is down
   #hovered = null;
 
-  get busy() { return this.#points.length > 0; }
-  get unfinished() { return this.#placed > 0; }
+  get #placed() { return this.photo.sketch.strokes.flat(); }
+  get #snap() { return this.onPhoto(SNAP_PX); }
+  get #isStroke() { return lengthOf(this.#stroke) >= this.onPhoto(LEAST_STROKE_PX); }
+  get busy() { return Boolean(this.#stroke); }
+
+  /** What letting go, or else Finish, would make of the drawing. */
+  get #meaning() {
+    const [placed, { outlines }] = [this.#placed, this.photo];
+    if (this.#stroke) return this.#isStroke ? meaningOfStroke([...placed, ...this.#stroke], outlines, this.#snap) : null;
+    return placed.length > 1 ? meaningOfPoints(placed, outlines, this.#snap, false) : null;
+  }
+
+  #outlinesWith(ring, replaces) { return replaces === null ? [ring] : this.photo.outlines.with(replaces, ring); }
+
+  get preview() {
+    const meaning = this.#meaning;
+    return meaning && this.#outlinesWith(meaning.ring, meaning.replaces);
+  }
 
   hint(byKeyboard) {
+    const [[first], { outlines }] = [this.#placed, this.photo];
     if (byKeyboard) return "Arrows aim, Space places a point, Enter finishes, Backspace takes a point back.";
-    if (this.unfinished) return "Go on round the lesion. End on the first point, or choose Finish.";
-    return this.photo.outlines.length
-      ? "Draw from the border back to the border to replace that part, or draw all the way round."
+    if (this.#stroke) return "The shaded area is the lesion that you get when you let go.";
+    if (first && nearest(outlines, first)?.gap <= this.#snap) return "Go on until you are back on the border, then choose Finish to get the shaded area.";
+    if (first) return "Go on round the lesion. End on the first point, or choose Finish to get the shaded area.";
+    return outlines.length
+      ? "Draw from the border back to the border to replace that part, or draw a loop for a new border."
       : "Draw round the lesion in one stroke, or point by point.";
   }
 
-  place(point) {
-    this.#placed = this.#points.push(inFrame(point, this.photo.size));
+  #add(stroke) {
+    this.photo.setSketch([...this.photo.sketch.strokes, stroke]);
   }
 
+  place(point) { this.#add([inFrame(point, this.photo.size)]); }
   hover(point) { this.#hovered = point; }
 
   press(point) {
     this.#hovered = null;
-    this.#points.push(inFrame(point, this.photo.size));
+    this.#stroke = [inFrame(point, this.photo.size)];
     return true;
   }
 
   drag(point) {
     const next = inFrame(point, this.photo.size);
-    if (distance(next, this.#points.at(-1)) >= this.onPhoto(POINT_SPACING_PX)) this.#points.push(next);
+    if (distance(next, this.#stroke.at(-1)) >= this.onPhoto(POINT_SPACING_PX)) this.#stroke.push(next);
   }
 
   release() {
-    const points = this.#points;
-    const lengthOf = (path) => path.slice(1).reduce((sum, point, index) => sum + distance(point, path[index]), 0);
-    const isStroke = lengthOf(points.slice(this.#placed)) >= this.onPhoto(LEAST_STROKE_PX);
-    if (!isStroke) points.length = this.#placed + 1;
-    this.#placed = points.length;
-    const gap = distance(points[0], points.at(-1));
-    const closed = isStroke ? gap < WIDEST_GAP * lengthOf(points) : points.length > 3 && gap < this.onPhoto(SNAP_PX / 2);
-    if (closed || (isStroke && this.#joinedRing() !== null)) this.finish();
+    const [stroke, isStroke, meaning, placed] = [this.#stroke, this.#isStroke, this.#meaning, this.#placed];
+    this.interrupt();
+    const isOn = (point) => distance(stroke[0], point) < this.#snap / 2;
+    if (isStroke) {
+      if (!meaning || !this.#commit(meaning)) this.#add(stroke);
+    } else if (placed.length > 2 && isOn(placed[0])) {
+      this.#commit(meaningOfPoints(placed, this.photo.outlines, this.#snap, true));
+    } else {
+      this.#add([stroke[0]]);
+    }
   }
 
-  interrupt() { this.#points.length = this.#placed; }
+  interrupt() { this.#stroke = null; }
 
   key(event) {
-    if (event.key === "Enter" && this.busy) {
-      this.finish();
-    } else if (event.key === "Backspace") {
-      this.#points.pop();
-      this.#placed = this.#points.length;
-    } else {
-      return super.key(event);
-    }
+    if (!this.#placed.length) return super.key(event);
+    if (event.key === "Enter") this.finish();
+    else if (event.key === "Backspace") this.photo.undo();
+    else return super.key(event);
     return true;
   }
 
-  /** The ring that both ends of the line lie on, if any. */
-  #joinedRing() {
-    const [first, last] = [0, -1].map((end) => nearest(this.photo.outlines, this.#points.at(end)));
-    return first && first.ring === last.ring && Math.max(first.gap, last.gap) <= this.onPhoto(SNAP_PX) ? first.ring : null;
-  }
+  finish() { this.#commit(this.#meaning ?? { ring: [] }); }
 
-  finish() {
-    const [{ outlines, size }, joined] = [this.photo, this.#joinedRing()];
-    const ring = tidied(joined === null ? this.#points : spliced(outlines[joined], this.#points), size);
-    if (this.#points.length > 1 && ring && Math.abs(signedArea(ring)) * this.viewport.zoom ** 2 >= LEAST_AREA_PX) {
-      this.photo.change({ drawn: joined === null ? [ring] : outlines.with(joined, ring) });
+  #commit({ ring, replaces, otherPart }) {
+    const { photo } = this;
+    const { border } = photo;
+    const [kept, other] = [ring, otherPart ?? []].map((points) => {
+      const tidy = tidied(points, photo.size);
+      const isLargeEnough = tidy && area(tidy) * this.viewport.zoom ** 2 >= LEAST_AREA_PX;
+      return isLargeEnough ? border.withOutlines(this.#outlinesWith(tidy, replaces), replaces === null) : null;
+    });
+    if (kept) {
+      kept.otherPart = other;
+      photo.setSketch([]);
+      photo.change(kept);
     } else {
       notify("That does not enclose anything yet. Add more points, or cancel.");
     }
+    return Boolean(kept);
   }
 
   marks(byKeyboard) {
-    if (!this.busy) return super.marks(byKeyboard);
-    const next = byKeyboard ? this.aim : this.#hovered;
-    const line = this.line(next ? [...this.#points, next] : this.#points);
-    return [line, this.dot(this.#points[0]), this.dot(this.#points.at(-1)), ...super.marks(byKeyboard)];
+    const next = this.#stroke ?? [byKeyboard ? this.aim : this.#hovered].filter((point) => point && this.#placed.length);
+    const line = [...this.#placed.slice(-1), ...next];
+    return [...(next.length ? [this.line(line)] : []), ...super.marks(byKeyboard)];
   }
 }

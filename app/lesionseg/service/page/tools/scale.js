@@ -55,14 +55,14 @@ export class Scale extends AimedTool {
   /** False if `text` is not a usable length. A decimal comma is understood. */
   setLength(text) {
     const mm = Number(text.replace(",", ".").replace(/mm\s*$/i, ""));
-    const mmPerPixel = mm / distance(...this.#ends);
+    const mmPerPixel = mm / distance(...this.#ends.map(([x, y]) => [x, y * this.photo.pixelAspect]));
     const usable = mmPerPixel >= MM_PER_PIXEL.least && mmPerPixel <= MM_PER_PIXEL.most;
-    if (usable) this.photo.change({ scale: { ends: this.#ends, mm, mmPerPixel } });
+    if (usable) this.photo.setScale({ source: "marked", mm_per_pixel: mmPerPixel, ends: this.#ends, length_mm: mm });
     return usable;
   }
 
   marks(byKeyboard) {
-    const ends = this.busy ? this.#ends : (this.photo.step.scale?.ends ?? []);
+    const ends = this.#ends;
     const next = ends.length === 1 && (byKeyboard ? this.aim : this.#hovered);
     const line = ends.length ? [this.line(next ? [...ends, next] : ends, "ruler")] : [];
     return [...line, ...ends.map((end) => this.dot(end, "ruler")), ...super.marks(byKeyboard)];

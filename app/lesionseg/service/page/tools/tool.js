@@ -1,7 +1,7 @@
-// What the viewer asks of a tool. A tool serves one step of one photo and is then thrown away.
+// What the viewer asks of a tool. A tool serves one border of one photo and is then thrown away.
 
 import { svg } from "../dom.js";
-import { inFrame } from "../geometry.js";
+import { contains, inFrame } from "../geometry.js";
 
 export const ARROWS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
 export const SNAP_PX = 18;
@@ -17,13 +17,16 @@ export class Tool {
     Object.assign(this, { photo, viewport, aim });
   }
 
-  /** Whether there is unfinished work for Escape or Undo to drop. */
+  /** Whether there is a gesture under way for Escape to drop. */
   get busy() { return false; }
+
+  /** The border that finishing the gesture would give, to shade over the photo's own. */
+  get preview() { return null; }
 
   hint(byKeyboard) {
     return byKeyboard
-      ? "Arrows move the photo; + and - zoom. Press A or D to correct the border."
-      : "Scroll or pinch to zoom, drag to move. Choose Adjust or Draw to correct the border.";
+      ? "Arrows move the photo; + and - zoom. Press F, A or D to correct the border."
+      : "Scroll or pinch to zoom, drag to move. Choose Fix, Adjust or Draw to correct the border.";
   }
 
   /** True if the tool takes the drag that begins here; otherwise it moves the photo. */
@@ -31,6 +34,18 @@ export class Tool {
   drag() {}
   release() {}
   hover() {}
+  /** A press that the tool did not take, and that did not move. It picks another lesion; true if there was one. */
+  click(point) {
+    const other = this.otherLesionAt(point);
+    if (other) this.photo.outlineAt(other.at);
+    return Boolean(other);
+  }
+
+  otherLesionAt(point) {
+    const { border, outlines } = this.photo;
+    return contains(outlines, point) ? undefined : border.others.find((other) => contains(other.outlines, point));
+  }
+
   /** The drag turned out to be the start of a pinch. */
   interrupt() {}
   marks() { return []; }

@@ -1,0 +1,61 @@
+// The saved review, whose format docs/page.md describes. Every later release must open what this writes.
+
+import { Border, DEFAULT_RECIPE } from "./border.js";
+
+const FORMAT = "lesionseg-review";
+const FORMAT_VERSION = 1;
+
+const isPoint = (point) => Array.isArray(point) && point.length === 2 && point.every(Number.isFinite);
+const arePoints = (points) => Array.isArray(points) && points.every(isPoint);
+const areRings = (rings) => Array.isArray(rings) && rings.every(arePoints);
+
+function isWhole({ file, sha256, outlines, origin, recipe, other_lesions: others, scale }) {
+  return (
+    [file, sha256, origin.provenance].every((text) => typeof text === "string") &&
+    (outlines === null || areRings(outlines)) &&
+    arePoints(recipe.points) &&
+    others.every((other) => isPoint(other.at) && areRings(other.outlines)) &&
+    (scale === null || scale.source === "none" || (scale.mm_per_pixel > 0 && arePoints(scale.ends ?? [])))
+  );
+}
+
+export function entryOf(photo) {
+  const { border, checked } = photo.step;
+  return {
+    file: photo.name,
+    sha256: photo.sha256,
+    ...photo.size,
+    outlines: border.pending ? null : border.outlines,
+    origin: border.origin,
+    recipe: border.recipe,
+    edited: border.edited,
+    other_lesions: border.others,
+    checked,
+    scale: photo.scale ?? photo.ownScale,
+  };
+}
+
+export function stepOf({ outlines, origin, recipe, edited, other_lesions: others, checked }) {
+  const pending = outlines === null;
+  const border = new Border({ recipe: { ...DEFAULT_RECIPE, ...recipe }, origin, outlines: outlines ?? [], others, edited: edited && !pending, pending });
+  return { border, checked: Boolean(checked) };
+}
+
+export function reviewFile(entries) {
+  const review = { format: FORMAT, format_version: FORMAT_VERSION, saved: new Date().toISOString(), photos: entries };
+  return new Blob([JSON.stringify(review)], { type: "application/json" });
+}
+
+/** The entries of a saved review, or null for any other file. Throws if it is a review that cannot be opened. */
+export async function readReview(file) {
+  const text = await file.text();
+  if (!text.includes(`"${FORMAT}"`)) return null;
+  let review;
+  try {
+    review = JSON.parse(text);
+    if (review.format_version === FORMAT_VERSION && review.photos.every(isWhole)) return review.photos;
+  } catch {
+    // told below
+  }
+  throw new Error(review?.format_version > FORMAT_VERSION ? "was saved by a newer lesionseg. Open it there." : "is damaged, so nothing was restored from it.");
+}
