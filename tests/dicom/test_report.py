@@ -34,13 +34,6 @@ def test_slicer_reads_the_numbers_with_their_units(result):
         "Short axis": (measured.min_diameter_mm, "mm"),
         "Area": (measured.area_mm2, "mm2"),
         "Perimeter": (measured.perimeter_mm, "mm"),
-        "Horizontal Pixel Spacing": (0.02, "mm"),
-        "Vertical Pixel Spacing": (0.02, "mm"),
-        "Circularity": (measured.circularity, "1"),
-        "Solidity": (measured.solidity, "1"),
-        "Asymmetry about the major axis": (measured.asymmetry_major, "1"),
-        "Asymmetry about the minor axis": (measured.asymmetry_minor, "1"),
-        "Colour contrast with the skin (CIE76)": (measured.contrast_delta_e, "1"),
         "Confidence in the border": (result.confidence, "1"),
     }
 
@@ -64,6 +57,16 @@ def test_it_refers_to_the_segmentation(result):
 def test_it_names_the_model_and_says_that_it_does_not_diagnose(result):
     text = report_text(report(result))
     assert all(part in text for part in ("lesionseg unet fast", result.model.sha256, "does not diagnose"))
+
+
+def test_its_image_library_has_the_source_and_the_scale():
+    result = lesionseg.measure(kind("dermoscopic"), MASK, mm_per_pixel=0.02, mm_per_pixel_y=0.03)
+    library = parsed(report(result)).ContentSequence[-2]
+    (entry,) = library.ContentSequence[0].ContentSequence
+    assert entry.ReferencedSOPSequence[0].ReferencedSOPInstanceUID == parsed(kind("dermoscopic")).SOPInstanceUID
+    text = report_text(report(result))
+    assert '"Horizontal Pixel Spacing")="0.02" (mm' in text and '"Vertical Pixel Spacing")="0.03" (mm' in text
+    assert errors_in(report(result)) == []
 
 
 def test_it_holds_the_border(result):

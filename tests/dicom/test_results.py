@@ -69,7 +69,8 @@ def test_each_is_a_new_series_of_the_sources_study_and_refers_to_the_source():
     source, outputs = parsed(kind("dermoscopic")), results(lesionseg.measure(kind("dermoscopic"), MASK).finding)
     classes = [uid.SegmentationStorage, uid.EnhancedSRStorage, uid.SecondaryCaptureImageStorage]
     assert [output.SOPClassUID for output in outputs] == classes
-    assert (files := [written(output) for output in outputs]) == three(kind("dermoscopic"))
+    files = [written(output) for output in outputs]
+    assert files == three(kind("dermoscopic"))
     assert len({dataset.SeriesInstanceUID for dataset in (source, *outputs)}) == 4
     for output in map(parsed, files):
         for keyword in (*PATIENT, *STUDY, "StudyInstanceUID"):

@@ -3,10 +3,14 @@ import json
 import numpy as np
 import pytest
 import shapely
+from hypothesis import given
+from hypothesis import strategies as st
 from PIL import ExifTags, Image, ImageOps
 
 import lesionseg
+from lesionseg.imaging.border import Border
 from lesionseg.reading.synthetic import synthetic_photo
+from lesionseg.writing.polygons import polygons_of
 from tests.support import encoded, jpeg
 
 PIXELS = synthetic_photo(size=(300, 200))[0]
@@ -46,6 +50,14 @@ def test_it_keeps_holes_and_separate_parts():
     shape, _ = feature_of(lesionseg.measure(PIXELS, mask))
     assert sorted(len(part.interiors) for part in shape.geoms) == [0, 1]
     assert shape.area == pytest.approx(mask.sum(), rel=0.01)
+
+
+@given(st.integers(0, 2**32), st.floats(0.2, 0.9))
+def test_any_masks_polygons_are_valid_and_hold_its_pixels(seed, density):
+    mask = np.random.default_rng(seed).random((12, 16)) < density
+    shape = shapely.MultiPolygon(polygons_of(Border.of_mask(mask)))
+    y, x = np.indices(mask.shape) + 0.5
+    assert shape.is_valid and np.array_equal(shapely.contains_xy(shape, x, y), mask)
 
 
 def test_a_thousand_rings_inside_each_other_follow_the_even_odd_rule():

@@ -7,11 +7,23 @@ from lesionseg.imaging.border import Border
 
 
 def polygons_of(border: Border) -> list[shapely.Polygon]:
-    """By the even-odd rule that the mask follows."""
-    areas = np.asarray(
-        shapely.make_valid([shapely.Polygon(ring) for ring in border.rings], method="structure", keep_collapsed=False)
+    """By the even-odd rule that the mask follows. A border's rings do not cross, so one point tells where each lies."""
+    if not (rings := border.rings):
+        return []
+    filled = np.array([shapely.Polygon(ring) for ring in rings])
+    shapely.prepare(filled)
+    x, y = np.transpose([ring[0] for ring in rings])
+    holds = shapely.contains_xy(filled[:, None], x, y) & ~np.eye(len(rings), dtype=bool)
+    depths = holds.sum(axis=0)
+    area = shapely.MultiPolygon(
+        [
+            shapely.Polygon(
+                rings[outer], [rings[hole] for hole in np.flatnonzero(holds[outer] & (depths == depth + 1))]
+            )
+            for outer, depth in enumerate(depths)
+            if depth % 2 == 0
+        ]
     )
-    while len(areas) > 1:  # in pairs: adding one ring at a time would take quadratic time
-        half = len(areas) // 2
-        areas = np.append(shapely.symmetric_difference(areas[:half], areas[half : 2 * half]), areas[2 * half :])
-    return [part for part in shapely.get_parts(areas) if part.area]
+    # Clipping to the frame and rounding can make a ring touch itself.
+    valid = area if area.is_valid else shapely.make_valid(area, method="structure", keep_collapsed=False)
+    return list(shapely.get_parts(valid))

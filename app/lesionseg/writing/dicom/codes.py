@@ -13,6 +13,9 @@ DERMOSCOPY = Code("446078004", "SCT", "Dermoscopic photography")
 DEVICE = Code("121007", "DCM", "Device")
 COMMENT = Code("121106", "DCM", "Comment")
 SOURCE_IMAGE = Code("121322", "DCM", "Source image for image processing operation")
+SOURCE = Code("260753009", "SCT", "Source")
+IMAGE_LIBRARY = Code("111028", "DCM", "Image Library")
+IMAGE_LIBRARY_GROUP = Code("126200", "DCM", "Image Library Group")
 YES, NO = Code("373066001", "SCT", "Yes"), Code("373067005", "SCT", "No")
 
 ALGORITHM_FAMILIES: dict[Method, Code] = {

@@ -4,9 +4,9 @@ A group may refer to a segment or hold a polyline, but not both. So the first ha
 which 3D Slicer reads), and each further one a piece of the border (TID 1410). They share a tracking UID.
 """
 
+import math
 from typing import Any
 
-import cv2
 import numpy as np
 from highdicom import sr
 from highdicom.coding_schemes import CodingSchemeIdentificationItem
@@ -14,7 +14,6 @@ from pydicom import Dataset, uid
 
 from lesionseg.analysis.finding import Finding
 from lesionseg.imaging.arrays import Ring
-from lesionseg.imaging.rings import signed_area
 from lesionseg.writing import wording
 from lesionseg.writing.dicom import codes
 from lesionseg.writing.dicom.instances import MANUFACTURER, Origin, derived_uid, in_ascii, item
@@ -24,29 +23,22 @@ from lesionseg.writing.polygons import polygons_of
 
 _MOST_PIECES = 20
 _MOST_POINTS = 8_000  # a polyline's length in bytes must fit 16 bits
-_RATIOS = {
-    "circularity": "Circularity",
-    "solidity": "Solidity",
-    "asymmetry_major": "Asymmetry about the major axis",
-    "asymmetry_minor": "Asymmetry about the minor axis",
-    "contrast_delta_e": "Colour contrast with the skin (CIE76)",
-}
 
 
 def _measurements(finding: Finding) -> list[sr.Measurement]:
+    """Only what a clinician reads, since OHIF prints every one of them on the photo."""
     if not finding.border.rings:
         return []
-    figures = []
+    measurements = []
     for name, code in codes.SIZES.items():
-        in_millimetres = codes.SQUARE_MILLIMETRE if name == "area" else codes.MILLIMETRE
-        figures.append((code, wording.size(finding, name), in_millimetres if finding.scale else codes.PIXELS))
-    if finding.scale:
-        figures += zip(codes.SPACINGS, finding.scale.spacing, [codes.MILLIMETRE] * 2, strict=True)
-    for name, meaning in _RATIOS.items():
-        figures.append((codes.own(name, meaning), getattr(finding.measurements, name), codes.NO_UNITS))
+        metric = codes.SQUARE_MILLIMETRE if name == "area" else codes.MILLIMETRE
+        measurements.append(
+            sr.Measurement(code, wording.size(finding, name), metric if finding.scale else codes.PIXELS)
+        )
     if finding.confidence is not None:
-        figures.append((codes.own("confidence", "Confidence in the border"), finding.confidence, codes.NO_UNITS))
-    return [sr.Measurement(code, float(value), unit) for code, value, unit in figures if value is not None]
+        code = codes.own("confidence", "Confidence in the border")
+        measurements.append(sr.Measurement(code, finding.confidence, codes.NO_UNITS))
+    return measurements
 
 
 def _evaluations(finding: Finding) -> list[sr.QualitativeEvaluation]:
@@ -75,14 +67,9 @@ def _algorithm(origin: Origin) -> sr.AlgorithmIdentification | None:
 
 def _polylines(finding: Finding) -> list[Ring]:
     """The closed outer rings of the largest pieces. The Segmentation alone has the holes."""
-    rings = [np.array(polygon.exterior.coords[:-1], np.float32) for polygon in polygons_of(finding.border)]
-    polylines = []
-    for ring in sorted(rings, key=lambda ring: -abs(signed_area(ring)))[:_MOST_PIECES]:
-        fewer, tolerance_px = ring, 0.25
-        while len(fewer) > _MOST_POINTS:
-            fewer, tolerance_px = cv2.approxPolyDP(ring, tolerance_px, True)[:, 0], 2 * tolerance_px
-        polylines.append(np.concatenate([fewer, fewer[:1]]))
-    return polylines
+    largest = sorted(polygons_of(finding.border), key=lambda polygon: -polygon.area)[:_MOST_PIECES]
+    rings = (np.array(polygon.exterior.coords, np.float32) for polygon in largest)
+    return [np.concatenate([ring[: -1 : math.ceil(len(ring) / _MOST_POINTS)], ring[:1]]) for ring in rings]
 
 
 def _groups(origin: Origin, segmentation: Dataset) -> list[Any]:
@@ -104,6 +91,23 @@ def _groups(origin: Origin, segmentation: Dataset) -> list[Any]:
     return [first, *(sr.PlanarROIMeasurementsAndQualitativeEvaluations(tracking, region) for region in regions)]
 
 
+def _image_library(origin: Origin) -> sr.ContentItem:
+    """Older versions of OHIF fail without one. highdicom's own would name the tidied image's modality, and no scale."""
+    entry: sr.ContentItem
+    entry = sr.ImageContentItem(
+        codes.SOURCE, origin.image.SOPClassUID, origin.image.SOPInstanceUID, None, None, "CONTAINS"
+    )
+    if scale := origin.finding.scale:
+        entry.ContentSequence = [
+            sr.NumContentItem(code, float(mm), codes.MILLIMETRE, relationship_type="HAS ACQ CONTEXT")
+            for code, mm in zip(codes.SPACINGS, scale.spacing, strict=True)
+        ]
+    for name in (codes.IMAGE_LIBRARY_GROUP, codes.IMAGE_LIBRARY):
+        inner, entry = entry, sr.ContainerContentItem(name, relationship_type="CONTAINS")
+        entry.ContentSequence = [inner]
+    return entry
+
+
 def report(origin: Origin) -> Dataset:
     segmentation = item(
         StudyInstanceUID=origin.image.StudyInstanceUID,
@@ -117,6 +121,7 @@ def report(origin: Origin) -> Dataset:
         procedure_reported=codes.DERMOSCOPY,
         imaging_measurements=_groups(origin, segmentation),
     )
+    content[0].ContentSequence.insert(-1, _image_library(origin))
     output = sr.EnhancedSR(
         evidence=[origin.image, segmentation],
         content=content[0],
