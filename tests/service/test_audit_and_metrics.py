@@ -45,6 +45,7 @@ def test_metrics_count_requests_stages_and_results_to_review(strict):
             metric(strict, "lesionseg_requests_total", route="/segment", status="200"),
             metric(strict, "lesionseg_requests_total", outcome="not_an_image"),
             metric(strict, "lesionseg_results_total", method="clustering", needs_review="true"),
+            metric(strict, "lesionseg_request_seconds_count"),
             *(metric(strict, "lesionseg_stage_seconds_count", stage=stage) for stage in stages),
         ]
 
@@ -52,3 +53,4 @@ def test_metrics_count_requests_stages_and_results_to_review(strict):
     strict.post("/segment?method=clustering", content=encoded(synthetic_photo(0, (256, 192))[0] * 0))
     strict.post("/segment", content=b"a letter")
     assert counts() == [count + 1 for count in before]
+    assert metric(strict, "lesionseg_stage_seconds_sum") <= metric(strict, "lesionseg_request_seconds_sum")

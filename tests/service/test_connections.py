@@ -1,12 +1,12 @@
 import select
 import socket
-import time
 from contextlib import suppress
 
+import httpx
 import numpy as np
 import pytest
 
-from tests.service.support import head, problem_code, reply, sending
+from tests.service.support import audit_line, eventually, head, json_lines, metric, problem_code, reply, sending
 from tests.support import encoded, jpeg, running_server
 
 
@@ -54,18 +54,24 @@ def test_a_reply_that_is_not_read_is_dropped(impatient):
     noise = encoded(np.random.default_rng(0).integers(0, 256, (1800, 2400, 3), np.uint8), "BMP")
     connection = sending(impatient.port, head("/segment?format=overlay", Content_Length=len(noise)) + noise)
     assert connection.recv(12, socket.MSG_PEEK) == b"HTTP/1.1 200"
-    time.sleep(3)
+    with httpx.Client(base_url=impatient.url) as client:
+        assert metric(client, "lesionseg_budget_bytes") > len(noise) * 0.8
+        connection.sendall(head("/health", "GET"))  # which must not buy it time
+        eventually(lambda: metric(client, "lesionseg_budget_bytes") == 0)
+    eventually(lambda: [line for line in json_lines(impatient.log()) if line["outcome"] == "disconnected"])
     assert len(rest(connection)) < len(noise) * 0.8
 
 
 def test_endless_headers_are_refused(server):
     connection = sending(server.port, b"GET /health HTTP/1.1\r\nLong: " + b"a" * 65_536)
-    assert problem_code(reply(connection), 431) == "headers_too_large"
+    response = reply(connection)
+    assert problem_code(response, 431) == audit_line(server, response)["outcome"] == "headers_too_large"
 
 
 @pytest.mark.parametrize("start", [b"hello\r\n\r\n", head(Content_Length=-1), head("localhost:1", "CONNECT")])
 def test_what_is_not_a_request_gets_a_problem(server, start):
-    assert problem_code(reply(sending(server.port, start)), 400) == "bad_request"
+    response = reply(sending(server.port, start))
+    assert problem_code(response, 400) == "bad_request" and audit_line(server, response)["status"] == 400
 
 
 def test_an_offer_of_http2_is_declined_and_the_upload_taken(server):

@@ -1,5 +1,7 @@
 import sys
+from itertools import accumulate
 
+import httpx
 import pytest
 
 from tests.service.scripted_server import WAIT
@@ -14,7 +16,7 @@ from tests.service.support import (
     reply,
     sending,
 )
-from tests.support import jpeg
+from tests.support import jpeg, running_server
 
 PHOTO = jpeg()
 
@@ -85,3 +87,44 @@ def test_no_upload_stays_in_memory_after_its_reply(strict_server, strict, start)
     for _ in range(15):
         strict.post("/segment", files={"file": body})
     assert memory_mb(strict_server.process) - before < 120
+
+
+def test_uploads_that_trickle_give_way_to_others(strict_server, strict):
+    sizes = (18_000_000, 9_000_000, 2_999_000)
+    tricklers = []
+    for size, total in zip(sizes, accumulate(sizes), strict=True):
+        tricklers.append(upload(strict_server, bytes(size), Content_Length=20_000_000))
+        eventually(lambda total=total: metric(strict, "lesionseg_held_bytes") == total)
+    eventually(lambda: strict.post("/segment", content=PHOTO).status_code == 200)
+    assert problem_code(reply(tricklers[0]), 408) == "upload_timeout"
+    for connection in tricklers:
+        connection.close()
+    eventually(lambda: metric(strict, "lesionseg_held_bytes") == 0)
+
+
+def test_no_work_is_done_for_a_client_that_has_hung_up(strict_server, strict):
+    def begun():
+        return strict_server.log().count("waiting")
+
+    def hung_up():
+        return metric(strict, "lesionseg_requests_total", status="499", outcome="disconnected")
+
+    begun_before, hung_up_before = begun(), hung_up()
+    strict_server.gate.touch()
+    with upload(strict_server, PHOTO, f"/segment?threshold={WAIT}"):
+        eventually(lambda: begun() == begun_before + 1)
+        with upload(strict_server, PHOTO, f"/segment?threshold={WAIT}"):
+            eventually(lambda: metric(strict, "lesionseg_queue_depth") == 1)
+        eventually(lambda: hung_up() == hung_up_before + 1)
+        assert metric(strict, "lesionseg_queue_depth") == 0
+    strict.get("/health")  # by now the service has seen the first client go too
+    strict_server.gate.unlink()
+    eventually(lambda: hung_up() == hung_up_before + 2)
+    assert begun() == begun_before + 1 and metric(strict, "lesionseg_budget_bytes") == 0
+
+
+def test_a_photo_that_needs_more_memory_than_there_is_gets_503():
+    with running_server(max_memory_bytes=500_000_000) as small:
+        claim = png_claiming(10_000, 10_000)
+        assert problem_code(httpx.post(f"{small.url}/segment", content=claim), 503) == "out_of_memory"
+        assert httpx.post(f"{small.url}/segment?model=fast", content=PHOTO, timeout=60).status_code == 200

@@ -1,12 +1,18 @@
 import io
+import mimetypes
 import re
 
 import numpy as np
 import pydicom
 import pytest
+from starlette.testclient import TestClient
 
 import lesionseg
+from lesionseg.engine import Engine
 from lesionseg.reading.synthetic import synthetic_photo
+from lesionseg.service.app import PAGE, create_app
+from lesionseg.service.keys import Keys
+from lesionseg.service.settings import Settings
 from tests.service.support import head, patients_dicom, png_claiming, problem_code, reply, sending
 from tests.support import decoded, encoded, jaccard, jpeg
 
@@ -51,6 +57,19 @@ def test_other_formats_carry_the_verdict_in_headers(client, result, format, medi
     assert response.headers["x-needs-review"] == str(result["needs_review"]).lower()
     if format == "mask":
         assert np.array_equal(decoded(response.content), decoded(result["mask_png"]))
+
+
+def test_a_row_for_a_table_is_added_on_request(client, result):
+    with_row = client.post("/segment?method=clustering&mm_per_pixel=0.02&row=true", content=PHOTO).json()
+    assert with_row.pop("row")["area_mm2"] == result["measurements"]["area_mm2"] and with_row == result
+
+
+def test_a_checked_border_is_restated_with_its_model(client, result):
+    query = {"provenance": "checked", "method": "clustering", "confidence": 0.3, "warnings": "low_confidence"}
+    response = client.post("/measure", params=query, files={"file": PHOTO}, data={"outlines": str(result["outlines"])})
+    checked = response.json()
+    assert (checked["provenance"], checked["model"], checked["confidence"]) == ("checked", result["model"], 0.3)
+    assert not checked["warnings"] and response.headers["x-needs-review"] == "false"
 
 
 def test_a_dicom_photo_gets_a_dicom_segmentation(client):
@@ -126,6 +145,14 @@ def test_a_bad_url_is_told_what_is_wrong(client, target, status, code):
 @pytest.mark.parametrize("path", ["/static/../app.py", "/static/%00", "/static/" + "a" * 999], ids=len)
 def test_only_the_pages_own_files_are_served(server, path):
     assert problem_code(reply(sending(server.port, head(path, "GET"))), 404) == "not_found"
+
+
+def test_the_pages_content_types_do_not_come_from_the_system(monkeypatch):
+    mimetypes.init()
+    monkeypatch.setitem(mimetypes.types_map, ".js", "text/plain")
+    app = create_app(Engine(Settings(threads=1)), Keys(()))
+    script = next(PAGE.glob("*.js")).name
+    assert TestClient(app).get(f"/static/{script}").headers["content-type"].startswith("text/javascript")
 
 
 def test_the_openapi_page_loads_everything_from_the_service(client):

@@ -53,6 +53,18 @@ def test_a_bad_setting_is_named_and_its_value_is_not(monkeypatch, name, value):
     assert "s3cret" not in str(caught.value)
 
 
+def test_what_kubernetes_injects_for_a_service_is_not_taken_for_a_setting(monkeypatch):
+    for service in ("LESIONSEG", "LESIONSEG_LISTENER"):
+        address = "tcp://10.0.0.9:80"
+        injected = {"SERVICE_HOST": "10.0.0.9", "SERVICE_PORT": "80", "SERVICE_PORT_HTTP": "80", "PORT": address}
+        injected |= {"PORT_80_TCP": address, "PORT_80_TCP_PROTO": "tcp", "PORT_80_TCP_PORT": "80"}
+        for name, value in (injected | {"PORT_80_TCP_ADDR": "10.0.0.9"}).items():
+            monkeypatch.setenv(f"{service}_{name}", value)
+    assert read_settings(Settings) == Settings()
+    monkeypatch.setenv("LESIONSEG_PORT", "81")
+    assert read_settings(Settings).port == 81
+
+
 def test_every_setting_is_documented():
     page = (ROOT / "docs/service.md").read_text()
     assert [name for name in Settings.model_fields if f"`LESIONSEG_{name.upper()}`" not in page] == []

@@ -4,11 +4,12 @@ import mimetypes
 from pathlib import Path
 from typing import Any
 
-from fastapi import FastAPI
+from fastapi import FastAPI, Request
 from fastapi.responses import FileResponse
 from fastapi.staticfiles import StaticFiles
 from fastapi_offline import FastAPIOffline
 from starlette.exceptions import HTTPException
+from starlette.types import ASGIApp, Receive, Scope, Send
 
 from lesionseg import __version__
 from lesionseg.engine import Engine
@@ -42,6 +43,16 @@ def _describe_keys(app: FastAPI) -> None:
     app.openapi = openapi  # type: ignore[method-assign]
 
 
+def _straight_to_segment(app: ASGIApp) -> ASGIApp:
+    """FastAPI's layers cost an upload 0.3 ms, and this route takes nothing from them."""
+
+    async def dispatch(scope: Scope, receive: Receive, send: Send) -> None:
+        direct = scope.get("path") == "/segment" and scope["method"] == "POST"
+        await (await routes.segment(Request(scope, receive)) if direct else app)(scope, receive, send)
+
+    return dispatch
+
+
 def create_app(engine: Engine, keys: Keys) -> FastAPI:
     for suffix, content_type in CONTENT_TYPES.items():  # Windows's registry may call a script text/plain
         mimetypes.add_type(content_type, suffix)
@@ -62,6 +73,7 @@ def create_app(engine: Engine, keys: Keys) -> FastAPI:
     app.add_api_route("/", lambda: FileResponse(PAGE / "index.html"), include_in_schema=False)
     app.mount(PAGE_FILES, StaticFiles(directory=PAGE))
     paths = frozenset(getattr(route, "path", "") for router in ROUTERS for route in router.routes)
+    app.add_middleware(_straight_to_segment)
     app.add_middleware(Guard, keys=keys, engine=engine, routes=paths)
     _describe_keys(app)
     return app

@@ -25,6 +25,8 @@ class Connection(HttpToolsProtocol):
         self._in_body = self._close_after_body = False
 
     def _allow(self, seconds: float | None) -> None:
+        if self.flow.write_paused:  # a further request must not buy time for a reply that is not being read
+            return
         if self._timer:
             self._timer.cancel()
         self._timer = self.loop.call_later(seconds, self.transport.abort) if seconds else None
@@ -90,8 +92,8 @@ class Connection(HttpToolsProtocol):
                     self.transport.close()
 
     def pause_writing(self) -> None:
-        super().pause_writing()
         self._allow(self._settings.upload_timeout_s)
+        super().pause_writing()
 
     def on_response_complete(self) -> None:
         super().on_response_complete()

@@ -1,5 +1,6 @@
 """Runs the service under uvicorn."""
 
+import gc
 import math
 from functools import partial
 
@@ -32,8 +33,10 @@ def serve(settings: Settings) -> None:
     keys = keys_for(settings)
     set_up_server("uvicorn.error")
     engine = Engine(settings)
+    app = create_app(engine, keys)
+    gc.freeze()  # or a request now and then waits while the collector walks through every library
     uvicorn.run(
-        create_app(engine, keys),
+        app,
         host=settings.host,
         port=settings.port,
         http=partial(Connection, engine),  # type: ignore[arg-type]

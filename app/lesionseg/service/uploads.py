@@ -18,6 +18,7 @@ from lesionseg.runtime.budget import gone
 Fields: TypeAlias = dict[str, bytes]
 
 TRICKLE_BYTES, TRICKLE_S = 100_000, 1.0  # an upload that is slower gives way when room is short
+_FILE_NAME = b'; filename=""'
 FILE = {"type": "string", "format": "binary", "contentMediaType": "application/octet-stream"}
 PHOTO = FILE | {"description": "JPEG, PNG, TIFF, BMP, WebP, AVIF, HEIC, JPEG 2000 or DICOM."}
 MASK = FILE | {"description": "The lesion white on black, at the photo's upright size. Give this or outlines."}
@@ -52,14 +53,24 @@ def _malformed() -> LesionsegError:
     return LesionsegError("bad_upload", "The multipart body is malformed or cut off. See /docs for its fields.")
 
 
+def _taken(part: UploadFile) -> bytes:
+    with part.file as spooled:
+        return bytes(spooled._file.getvalue())  # type: ignore[attr-defined]  # read() would copy the photo
+
+
 class _Parser(MultiPartParser):
     """Starlette's parser, which alone would spool photos to disk and take a form that is cut off."""
 
     spool_max_size = 0  # no size at which a file moves to disk
 
-    def __init__(self, request: Request, chunks: AsyncGenerator[bytes, None], form: Form, max_bytes: int) -> None:
-        super().__init__(request.headers, chunks, max_part_size=max_bytes)
+    def __init__(self, request: Request, chunks: AsyncGenerator[bytes, None], form: Form) -> None:
+        super().__init__(request.headers, chunks)
         self.form, self.ended = form, False
+
+    def on_header_end(self) -> None:
+        """Make every part a file. Some clients send a photo with no file name, and it would be decoded as text."""
+        self.on_header_value(_FILE_NAME, 0, len(_FILE_NAME))
+        super().on_header_end()
 
     def on_part_end(self) -> None:
         super().on_part_end()
@@ -74,16 +85,10 @@ class _Parser(MultiPartParser):
     def on_end(self) -> None:
         self.ended = True
 
-    def _bytes_of(self, name: str, value: str | UploadFile) -> bytes:
-        if isinstance(value, str):  # a part with no file name, decoded as UTF-8 or, failing that, as Latin-1
-            return value.encode("latin-1" if "format" in self.form.fields[name] else "utf-8", "replace")
-        with value.file as file:
-            return bytes(file._file.getvalue())  # type: ignore[attr-defined]  # read() would copy the photo
-
     async def fields(self) -> Fields:
         try:
             await self.parse()
-            return {name: self._bytes_of(name, value) for name, value in self.items}
+            return {name: _taken(part) for name, part in self.items if isinstance(part, UploadFile)}
         except MultiPartException:
             raise _malformed() from None
         finally:
@@ -94,9 +99,11 @@ class _Upload:
     def __init__(self, job: Job, timeout: asyncio.Timeout, now: float) -> None:
         self.job, self.timeout = job, timeout
         self.length = self._length_at_mark = 0
-        self._marked_at = now
+        self._marked_at, self._gave_way = now, False
 
     def add(self, count: int, now: float) -> None:
+        if self._gave_way:
+            raise TimeoutError
         self.job.receive(count)
         self.length += count
         if self.length - self._length_at_mark >= TRICKLE_BYTES:
@@ -104,6 +111,7 @@ class _Upload:
 
     def give_way(self, now: float) -> None:
         if self.length and now - self._marked_at > TRICKLE_S and not self.timeout.expired():
+            self._gave_way = True
             self.job.keep_only(0)
             self.timeout.reschedule(now)
 
@@ -133,7 +141,7 @@ class Uploads:
     async def _fields(self, request: Request, form: Form, upload: _Upload) -> Fields:
         chunks = self._chunks(request, upload)
         if request.headers.get("content-type", "").lower().startswith("multipart/form-data"):
-            parser = _Parser(request, chunks, form, upload.job.engine.settings.max_bytes)
+            parser = _Parser(request, chunks, form)
             fields = await parser.fields()
             if upload.length and not parser.ended:
                 raise _malformed()
