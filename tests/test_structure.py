@@ -77,14 +77,14 @@ from PIL import AvifImagePlugin, Image, ImageFile, PngImagePlugin
 
 def state():
     Image.init()
-    names = ("", "pydicom", "highdicom", "pynetdicom", "PIL")
+    logs = map(logging.getLogger, ("", "pydicom", "highdicom", "pynetdicom", "PIL"))
     constants = {
         module.__name__: {name: value for name, value in vars(module).items() if isinstance(value, int | None)}
         for module in (Image, ImageFile, PngImagePlugin, AvifImagePlugin, pydicom.config)
     }
     return json.loads(json.dumps({
         "environment": {name: value for name, value in os.environ.items() if name != "ORT_DISABLE_TELEMETRY"},
-        "logs": [(log.level, log.disabled, log.propagate, log.handlers, log.filters) for log in map(logging.getLogger, names)],
+        "logs": [(log.level, log.disabled, log.propagate, log.handlers, log.filters) for log in logs],
         "warnings": warnings.filters,
         "constants": constants,
         "formats": [sorted(Image.OPEN), sorted(Image.SAVE), mimetypes.inited],
@@ -115,4 +115,4 @@ def test_importing_and_calling_it_changes_nothing_in_the_host(tmp_path):
     pillow_heif.from_bytes("RGB", (256, 192), pixels.tobytes()).save(tmp_path / "HEIF")
     (tmp_path / "photo.dcm").write_bytes(patients_dicom((256, 192)))
     before, after = json.loads(subprocess.check_output([sys.executable, "-c", HOST, tmp_path]))
-    assert after == before
+    assert [part for part in before if after[part] != before[part]] == [], (before, after)

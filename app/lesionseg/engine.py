@@ -12,21 +12,22 @@ from typing import Any, Self, TypeVar
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 from lesionseg.analysis.finding import Finding
-from lesionseg.api import MAX_NETWORK_THREADS
 from lesionseg.errors import LesionsegError
 from lesionseg.methods.models import Model, load_model, model_folders, unknown_model
 from lesionseg.options import Format, Method, Options, PictureOptions, ScaleOptions
 from lesionseg.pipeline import segment_photo
 from lesionseg.reading import Photo, memory_needed, read_photo
 from lesionseg.reading.limits import MAX_BYTES, MAX_PIXELS
+from lesionseg.reading.photo import WORKING_SHORTER_SIDE_PX
 from lesionseg.reading.synthetic import synthetic_photo
 from lesionseg.runtime.audit import Record
 from lesionseg.runtime.budget import Budget, Share, busy, gone
-from lesionseg.runtime.cpus import available_cpus
+from lesionseg.runtime.cpus import MAX_NETWORK_THREADS, available_cpus
 from lesionseg.runtime.memory import IDLE_AFTER_S, container_limit_bytes, release_freed_memory
 from lesionseg.runtime.metrics import Metrics
 from lesionseg.runtime.settings import PREFIX
 from lesionseg.writing.formats import encode
+from lesionseg.writing.memory import memory_to_write
 
 T = TypeVar("T")
 log = logging.getLogger("lesionseg")
@@ -38,20 +39,6 @@ RESTING_BYTES = 350_000_000  # the libraries and the shipped models, with every 
 LEAST_WORK_BYTES = 30_000_000  # a network's buffers and a photo at working size
 LARGE_WORK_BYTES = 200_000_000  # after which freed memory goes back at once, for another thread may need it
 CLOSER_LOOK_PX = 3000  # the longer side of the copy in which a ruler or a tiny lesion is sought
-WRITING_BYTES_PER_PIXEL: dict[Format, int] = {
-    "overlay": 12,
-    "crop": 12,
-    "overlay-jpeg": 8,
-    "crop-jpeg": 8,
-    "dicom-seg": 2,
-}
-DECODED_AGAIN_PX: dict[Format, int | None] = {
-    "overlay": None,
-    "overlay-jpeg": None,
-    "crop": None,
-    "crop-jpeg": None,
-    "dicom-sc": 2048,
-}
 
 
 def _usable_memory_bytes() -> int:
@@ -122,7 +109,7 @@ class Engine:
     def check_room(self) -> None:
         """Refuse now what the queue would refuse once it had been received."""
         if self._stopped.is_set():
-            raise _stopping()
+            raise stopping()
         if len(self._admitted) >= self.settings.threads + self.settings.max_queue:
             raise busy()
 
@@ -144,7 +131,7 @@ class Engine:
         self._pool.shutdown(cancel_futures=True)
 
 
-def _stopping() -> LesionsegError:
+def stopping() -> LesionsegError:
     return LesionsegError("shutting_down", "The service is stopping. Send the request again.")
 
 
@@ -208,32 +195,35 @@ class Job:
             raise gone()
         self.engine.budget.reserve(self._share, LEAST_WORK_BYTES + count)
 
-    def read_photo(self, file: bytes, longer_side: int | None = 0) -> Photo:
+    def read_photo(
+        self, file: bytes, longer_side: int | None = 0, shorter_side: int = WORKING_SHORTER_SIDE_PX
+    ) -> Photo:
         """`longer_side` is that of the largest copy that will be asked of the photo, or None for its full size."""
         max_pixels = self.engine.settings.max_pixels
         self.reserve(memory_needed(file, max_pixels, longer_side))
-        photo, self._file = read_photo(file, max_pixels), file
+        photo, self._file = read_photo(file, max_pixels, shorter_side), file
         self.record.watch.lap("reading")
         self.reserve(0)
         return photo
 
-    def read_photo_for(self, file: bytes, options: ScaleOptions) -> Photo:
+    def read_photo_for(self, file: bytes, options: ScaleOptions, shorter_side: int = WORKING_SHORTER_SIDE_PX) -> Photo:
         looks_closer = options.scale or (isinstance(options, Options) and options.at)
-        return self.read_photo(file, CLOSER_LOOK_PX if looks_closer else 0)
+        return self.read_photo(file, CLOSER_LOOK_PX if looks_closer else 0, shorter_side)
 
     def segment(self, file: bytes, model: Model, options: Options) -> Finding:
         self.record.name_model(model.card.method, model.name, model.sha256)
-        finding = segment_photo(self.read_photo_for(file, options), model, options, self.record.watch)
+        photo = self.read_photo_for(file, options, model.card.working_px)
+        finding = segment_photo(photo, model, options, self.record.watch)
         self.record.needs_review = finding.needs_review
         return finding
 
+    def reserve_for(self, finding: Finding, *formats: Format) -> None:
+        """Wait for the memory to write these formats of the photo that was read last."""
+        size, max_pixels = finding.photo.size, self.engine.settings.max_pixels
+        self.reserve(max(memory_to_write(format, self._file, size, max_pixels) for format in formats))
+
     def encode(self, finding: Finding, format: Format, picture: PictureOptions) -> bytes:
-        """Write a finding of the photo that was read last."""
-        width, height = finding.photo.size
-        needed = WRITING_BYTES_PER_PIXEL.get(format, 0) * width * height
-        if format in DECODED_AGAIN_PX:
-            needed = max(needed, memory_needed(self._file, self.engine.settings.max_pixels, DECODED_AGAIN_PX[format]))
-        self.reserve(needed)
+        self.reserve_for(finding, format)
         written = encode(finding, format, picture)
         self.record.watch.lap("writing")
         return written
@@ -262,7 +252,7 @@ class Job:
             message = "The service is short of memory. Try again, or send a reduced copy."
             refusal = LesionsegError("out_of_memory", message)
         elif isinstance(error, CancelledError) or not isinstance(error, Exception):
-            refusal = gone() if self.abandoned else _stopping()
+            refusal = gone() if self.abandoned else stopping()
         else:  # where it happened, but not the error's text, which may quote the upload
             frames = "".join(traceback.format_tb(error.__traceback__))
             log.error("%s in request %s\n%s", type(error).__name__, self.record.request_id, frames)

@@ -6,7 +6,7 @@ import httpx
 import numpy as np
 import pytest
 
-from tests.service.support import audit_line, eventually, head, json_lines, metric, problem_code, reply, sending
+from tests.service.support import audit_line, eventually, head, metric, problem_code, reply, sending
 from tests.support import encoded, jpeg, running_server
 
 
@@ -50,15 +50,16 @@ def test_a_body_that_trickles_is_cut_off(impatient):
     assert reply(trickle(sending(impatient.port, head(Content_Length=9999)))).status_code == 408
 
 
-def test_a_reply_that_is_not_read_is_dropped(impatient):
+@pytest.mark.parametrize("further_request", [b"", head("/health", "GET")], ids=len)
+def test_a_reply_that_is_not_read_counts_as_memory_until_it_is_dropped(impatient, further_request):
     noise = encoded(np.random.default_rng(0).integers(0, 256, (1800, 2400, 3), np.uint8), "BMP")
     connection = sending(impatient.port, head("/segment?format=overlay", Content_Length=len(noise)) + noise)
     assert connection.recv(12, socket.MSG_PEEK) == b"HTTP/1.1 200"
     with httpx.Client(base_url=impatient.url) as client:
         assert metric(client, "lesionseg_budget_bytes") > len(noise) * 0.8
-        connection.sendall(head("/health", "GET"))  # which must not buy it time
+        connection.sendall(further_request)  # which must not buy it time
         eventually(lambda: metric(client, "lesionseg_budget_bytes") == 0)
-    eventually(lambda: [line for line in json_lines(impatient.log()) if line["outcome"] == "disconnected"])
+        assert further_request or metric(client, "lesionseg_requests_total", status="499") == 1
     assert len(rest(connection)) < len(noise) * 0.8
 
 

@@ -5,6 +5,8 @@ import os
 from contextlib import suppress
 from pathlib import Path
 
+MAX_NETWORK_THREADS = 4  # these networks are too small to gain from more
+
 
 def available_cpus(cgroup: Path = Path("/sys/fs/cgroup")) -> int:
     """The affinity mask, capped by a container's CPU quota (cgroup v2 or v1), which libraries ignore."""

@@ -13,10 +13,13 @@ Outcome = TypeVar("Outcome")
 _AHEAD_PER_THREAD = 4
 
 
-def in_parallel(work: Callable[[Item], Outcome], items: Sequence[Item], threads: int, title: str) -> Iterator[Outcome]:
-    """Outcomes in the items' order, with a progress bar. Decoding and inference release the interpreter's lock."""
+def in_parallel(
+    work: Callable[[Item], Outcome], items: Sequence[Item], threads: int, title: str | None
+) -> Iterator[Outcome]:
+    """Outcomes in the items' order, with a progress bar if it has a title."""
     pending: deque[Future[Outcome]] = deque()
-    with ThreadPoolExecutor(threads) as pool, tqdm(desc=title, total=len(items), unit="photo", mininterval=0.5) as bar:
+    bar = tqdm(desc=title, total=len(items), unit="photo", mininterval=0.5, disable=title is None)
+    with ThreadPoolExecutor(threads) as pool, bar:  # decoding and inference release the interpreter's lock
         try:
             for index, item in enumerate(items, 1):
                 pending.append(pool.submit(work, item))

@@ -7,12 +7,12 @@ from typing import Any, TypeVar
 
 from fastapi import Request, Response
 
-from lesionseg.api import drawn_border
 from lesionseg.engine import Job
 from lesionseg.errors import LesionsegError
 from lesionseg.imaging.border import Border
 from lesionseg.options import Checked
 from lesionseg.reading import Photo, mask_memory_needed
+from lesionseg.reading.borders import drawn_border
 from lesionseg.service.uploads import Fields, Form
 
 Query = TypeVar("Query", bound=Checked)

@@ -11,8 +11,10 @@ from pydantic_core import to_json
 from lesionseg import __version__
 from lesionseg.analysis.finding import Finding
 from lesionseg.engine import Job
-from lesionseg.options import Checked
+from lesionseg.imaging.border import Border
+from lesionseg.options import Checked, MeasureOptions
 from lesionseg.pipeline import measure_photo
+from lesionseg.reading.signatures import photo_format
 from lesionseg.service import schemas
 from lesionseg.service.answering import answer, described, job_of, query_of, sent_border
 from lesionseg.service.problems import documented
@@ -60,6 +62,16 @@ async def segment(request: Request) -> Response:
     return await answer(request, PHOTO_FORM, work)
 
 
+def _origin(query: MeasureQuery, mask: bytes | None, border: Border) -> MeasureOptions:
+    """A DICOM Segmentation of ours says where its border came from."""
+    if not mask or photo_format(mask) != "DICOM":
+        return query
+    from lesionseg.writing.dicom import with_stated_provenance  # highdicom is slow to import
+
+    given = query.model_dump(include=set(MeasureOptions.model_fields), exclude_unset=True)
+    return with_stated_provenance(MeasureOptions.checked(**given), mask, border)
+
+
 @router.post("/measure", response_model=Reply, responses=EXPORTS, openapi_extra=described(MeasureQuery, BORDER_FORM))
 async def measure(request: Request) -> Response:
     """Measure and export a border that a person drew, corrected or checked."""
@@ -68,7 +80,7 @@ async def measure(request: Request) -> Response:
     def work(fields: Fields, job: Job) -> Response:
         photo = job.read_photo_for(fields["file"], query)
         border = sent_border(job, photo, fields.get("mask"), fields.get("outlines"))
-        finding = measure_photo(photo, border, query, job.engine.model)
+        finding = measure_photo(photo, border, _origin(query, fields.get("mask"), border), job.engine.model)
         job.record.watch.lap("analysis")
         return _reply(job, finding, query)
 
@@ -91,9 +103,9 @@ async def preview(request: Request) -> Response:
 
 @router.get("/models", responses=documented(401, 422), openapi_extra=described())
 async def models(request: Request) -> schemas.ModelList:
-    """Each method's models, with checksum, threshold and measured scores."""
+    """Each method's models, with checksum, style, threshold and measured scores."""
     query_of(request, Checked)
-    shown = {"method", "description", "threshold", "scores"}
+    shown = {"method", "description", "style", "threshold", "scores"}
     return schemas.ModelList(
         models=[
             schemas.ModelEntry(name=model.name, sha256=model.sha256, **model.card.model_dump(include=shown))

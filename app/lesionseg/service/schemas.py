@@ -4,7 +4,7 @@ from typing import Literal
 
 from pydantic import BaseModel, Field
 
-from lesionseg.options import Format, MeasureOptions, Method, Options, PictureOptions
+from lesionseg.options import Format, MeasureOptions, Method, Options, PictureOptions, Style
 from lesionseg.service.problems import documented
 from lesionseg.service.uploads import MASK, OUTLINES, PHOTO, Form
 from lesionseg.writing.formats import MEDIA_TYPES
@@ -29,6 +29,7 @@ class ModelEntry(BaseModel):
     name: str
     description: str
     sha256: str
+    style: Style
     threshold: float
     scores: dict[str, dict[str, int | float | None]] = Field(description="Measured scores, by set of photos.")
 
