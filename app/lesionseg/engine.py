@@ -18,7 +18,7 @@ from lesionseg.options import Format, Method, Options, PictureOptions, ScaleOpti
 from lesionseg.pipeline import segment_photo
 from lesionseg.reading import Photo, memory_needed, read_photo
 from lesionseg.reading.limits import MAX_BYTES, MAX_PIXELS
-from lesionseg.reading.photo import WORKING_SHORTER_SIDE_PX
+from lesionseg.reading.photo import STANDARD_SHORTER_SIDE_PX
 from lesionseg.reading.synthetic import synthetic_photo
 from lesionseg.runtime.audit import Record
 from lesionseg.runtime.budget import Budget, Share, busy, gone
@@ -196,7 +196,7 @@ class Job:
         self.engine.budget.reserve(self._share, LEAST_WORK_BYTES + count)
 
     def read_photo(
-        self, file: bytes, longer_side: int | None = 0, shorter_side: int = WORKING_SHORTER_SIDE_PX
+        self, file: bytes, longer_side: int | None = 0, shorter_side: int = STANDARD_SHORTER_SIDE_PX
     ) -> Photo:
         """`longer_side` is that of the largest copy that will be asked of the photo, or None for its full size."""
         max_pixels = self.engine.settings.max_pixels
@@ -206,7 +206,7 @@ class Job:
         self.reserve(0)
         return photo
 
-    def read_photo_for(self, file: bytes, options: ScaleOptions, shorter_side: int = WORKING_SHORTER_SIDE_PX) -> Photo:
+    def read_photo_for(self, file: bytes, options: ScaleOptions, shorter_side: int = STANDARD_SHORTER_SIDE_PX) -> Photo:
         looks_closer = options.scale or (isinstance(options, Options) and options.at)
         return self.read_photo(file, CLOSER_LOOK_PX if looks_closer else 0, shorter_side)
 
