@@ -13,15 +13,19 @@ from lesionseg.runtime.cpus import available_cpus
 
 
 def evaluate(arguments: Namespace) -> None:
-    options = Options.checked(threshold=arguments.threshold)
-    if arguments.record and options.threshold:
-        raise LesionsegError("bad_parameter", "--record keeps scores at the model's own threshold. Drop --threshold.")
-    earlier = report.read_jaccards(arguments.against) if arguments.against else None
+    options = Options.checked(**{name: vars(arguments).get(name) for name in Options.model_fields})
+    if arguments.record and (options.threshold or options.style):
+        message = "--record keeps scores at the model's own settings. Drop --threshold and --style."
+        raise LesionsegError("bad_parameter", message)
     folder = find_folder(arguments.method, arguments.model, own_models())
     model = load_model(folder)
     name, pairs = pairs_of(arguments, "test")
+    earlier = report.earlier_jaccards(arguments.against, pairs) if arguments.against else None
+    if arguments.out:
+        report.check_no_report(arguments.out)
     scores = score_pairs(pairs, model, options, arguments.threads or available_cpus())
-    print(f"{model.card.method} {model.name} on {name}, threshold {options.threshold or model.card.threshold}\n")
+    style, threshold = options.style or model.card.style, options.threshold or model.card.threshold
+    print(f"{model.card.method} {model.name} on {name}, style {style}, threshold {threshold}\n")
     print(report.as_text(scores))
     if earlier is not None:
         print(f"\n{report.compared(scores, earlier)}")

@@ -6,7 +6,7 @@ from bisect import bisect
 import cv2
 import numpy as np
 
-from lesionseg.imaging.arrays import Mask, Pixels
+from lesionseg.imaging.arrays import Floats, Mask, Pixels
 from lesionseg.imaging.colour import lab_of
 from lesionseg.imaging.resizing import resized
 
@@ -24,26 +24,41 @@ _TONE_LIMITS = (10, 28, 41, 55)
 LARGE_SHARE = 0.25
 TIGHT_MARGIN_SHARE = 0.3
 _BAND_PX = 6
-_FIELD_LIGHTNESS = 20
+_BLACK_LIGHTNESS = 20
+_GREY_LIGHTNESS, _GREY_CHROMA = 40, 6  # the dermatoscope's rim where it catches light; dark skin has more colour
+_RIM_BLUR_PX = 8
+_MIN_SKIN_SHARE = 0.04  # of the frame
+UNKNOWN_TONE = "unknown (too little shows)"
 
 
 def size_band(share: float) -> str:
     return SIZE_BANDS[bisect(_SIZE_LIMITS, share)]
 
 
-def tone_band(ita: float) -> str:
-    return TONE_BANDS[bisect(_TONE_LIMITS, ita)]
+def tone_band(ita: float | None) -> str:
+    return UNKNOWN_TONE if ita is None else TONE_BANDS[bisect(_TONE_LIMITS, ita)]
+
+
+def _lit_field(lab: Floats) -> Mask:
+    """The frame without its corners, the rim, and the shade that the rim casts."""
+    lightness, chroma = lab[..., 0], np.hypot(lab[..., 1], lab[..., 2])
+    dark = (lightness <= _BLACK_LIGHTNESS) | ((lightness < _GREY_LIGHTNESS) & (chroma < _GREY_CHROMA))
+    rim = cv2.morphologyEx(dark.view(np.uint8), cv2.MORPH_OPEN, np.ones((5, 5), np.uint8))  # hairs cast no shade
+    shade = cv2.dilate(rim, np.ones((2 * _RIM_BLUR_PX + 1,) * 2, np.uint8)) > 0
+    down, across = (np.linspace(-1, 1, side) for side in dark.shape)
+    return np.asarray((np.hypot(down[:, None], across) <= 1) & ~shade & ~dark)
 
 
 def skin_and_style(pixels: Pixels, truth: Mask) -> tuple[float | None, bool]:
     """The ITA of the skin outside the expert's border, and whether the lesion is large and tightly drawn.
 
-    A border is tight where the band just inside it already has much of the lesion's colour, and is not skin.
+    The ITA is None where the lesion leaves too little skin. A border is tight where the band just inside it already
+    has much of the lesion's colour, and is not skin.
     """
     inside = resized(truth * np.uint8(255), (pixels.shape[1], pixels.shape[0])) > 127
     lab = lab_of(pixels)
-    outside = ~inside & (lab[..., 0] > _FIELD_LIGHTNESS)
-    if outside.sum() < 100:
+    outside = ~inside & _lit_field(lab)
+    if outside.mean() < _MIN_SKIN_SHARE:
         return None, False
     skin = np.median(lab[outside], axis=0)
     ita = math.degrees(math.atan2(skin[0] - 50, abs(skin[2])))

@@ -9,6 +9,7 @@ from lesionseg.imaging.arrays import Floats, Mask
 
 FAILURE_JACCARD = 0.65  # the ISIC 2018 challenge counts anything below as zero
 _RESAMPLES = 2000
+_VALUES_AT_ONCE = 1_000_000
 
 
 def _share(part: int, whole: int) -> float:
@@ -37,10 +38,16 @@ class Overlap:
 
 def mean_interval(values: Sequence[float] | Floats) -> tuple[float, float, float]:
     """The mean and its 95% percentile-bootstrap interval over photos. The same values give the same interval."""
-    array, rng = np.asarray(values), np.random.default_rng(0)
-    means = [array[rng.integers(len(array), size=len(array))].mean() for _ in range(_RESAMPLES)]
-    low, high = np.percentile(means, (2.5, 97.5))
-    return float(array.mean()), float(low), float(high)
+    from scipy.stats import bootstrap  # slow to import
+
+    array = np.asarray(values)
+    mean = float(array.mean())
+    if np.ptp(array) == 0:
+        return mean, mean, mean
+    batch = max(1, _VALUES_AT_ONCE // len(array))
+    resampled = bootstrap((array,), np.mean, n_resamples=_RESAMPLES, batch=batch, method="percentile", rng=0)
+    low, high = resampled.confidence_interval
+    return mean, float(low), float(high)
 
 
 def failure_auroc(confidence: Floats, failed: Mask) -> float | None:

@@ -1,14 +1,17 @@
 """Scores a model through the pipeline that is served."""
 
-from collections.abc import Callable
+from collections import defaultdict
+from collections.abc import Callable, Mapping
 from dataclasses import asdict, dataclass
-from typing import TypeAlias, TypeVar
+from typing import Any, TypeAlias, TypeVar, get_args
 
 import numpy as np
 
 from lesionseg.errors import LesionsegError, listed
 from lesionseg.evaluation import groups
+from lesionseg.evaluation.boundary import Boundary
 from lesionseg.evaluation.datasets import Pair
+from lesionseg.evaluation.drawing import Way, way_of
 from lesionseg.evaluation.metrics import FAILURE_JACCARD, Overlap, failure_auroc, mean_interval
 from lesionseg.imaging.arrays import Mask
 from lesionseg.methods.models import Model
@@ -35,9 +38,25 @@ class Score:
     found_share: float
     ita: float | None
     large_and_tight: bool
+    drawing: Way
+    hd95_px: float
+    hd95_mm: float | None
+    boundary_f: float
+    diameter_error_px: float
+    diameter_error_mm: float | None
+    diameter_error_share: float | None
+    file: str
+    metadata: Mapping[str, str]
+
+    def row(self) -> dict[str, Any]:
+        """The photo's row of scores.csv. A column of the metadata gives way to one of ours."""
+        ours = {
+            name: round(v, 6) if isinstance(v, float) else v for name, v in vars(self).items() if name != "metadata"
+        }
+        return ours | {f"metadata_{name}" if name in ours else name: value for name, value in self.metadata.items()}
 
 
-def each_pair(work: Callable[[Pair, Photo, Mask], T], pairs: list[Pair], threads: int, title: str) -> list[T]:
+def each_pair(work: Callable[[Pair, Photo, Mask], T], pairs: list[Pair], threads: int, title: str | None) -> list[T]:
     """`work` on every pair. Those that cannot be read are all named at the end; none is left out silently."""
 
     def attempt(pair: Pair) -> T | LesionsegError:
@@ -52,13 +71,17 @@ def each_pair(work: Callable[[Pair, Photo, Mask], T], pairs: list[Pair], threads
     return [outcome for outcome in outcomes if not isinstance(outcome, LesionsegError)]
 
 
-def score_pairs(pairs: list[Pair], model: Model, options: Options, threads: int) -> list[Score]:
+def score_pairs(
+    pairs: list[Pair], model: Model, options: Options, threads: int, title: str | None = "Scoring"
+) -> list[Score]:
     def score(pair: Pair, photo: Photo, truth: Mask) -> Score:
         finding = segment_photo(photo, model, options)
+        found = finding.mask
         ita, large_and_tight = groups.skin_and_style(photo.pixels, truth)
         return Score(
             image=pair.name,
-            **asdict(Overlap.of(finding.mask, truth)),
+            **asdict(Overlap.of(found, truth)),
+            **asdict(Boundary.of(found, truth, finding.scale.spacing if finding.scale else None)),
             confidence=finding.confidence or 0.0,
             needs_review=finding.needs_review,
             warnings=" ".join(warning.code for warning in finding.warnings),
@@ -66,9 +89,12 @@ def score_pairs(pairs: list[Pair], model: Model, options: Options, threads: int)
             found_share=finding.measurements.area_px / truth.size,
             ita=ita,
             large_and_tight=large_and_tight,
+            drawing=way_of(truth),
+            file=pair.file,
+            metadata=pair.metadata,
         )
 
-    return each_pair(score, pairs, threads, "Scoring")
+    return each_pair(score, pairs, threads, title)
 
 
 def summarise(scores: list[Score]) -> Summary:
@@ -77,6 +103,8 @@ def summarise(scores: list[Score]) -> Summary:
         np.array([getattr(s, n) for s in scores]) for n in ("jaccard", "confidence", "needs_review")
     )
     failed = jaccard < FAILURE_JACCARD
+    errors = np.array([s.diameter_error_share for s in scores if s.diameter_error_share is not None])
+    errors_mm = [abs(s.diameter_error_mm) for s in scores if s.diameter_error_mm is not None]
     figures = {
         **dict(zip(("jaccard", "jaccard_low", "jaccard_high"), mean_interval(jaccard), strict=True)),
         **{
@@ -84,6 +112,12 @@ def summarise(scores: list[Score]) -> Summary:
         },
         "thresholded_jaccard": (jaccard * ~failed).mean(),
         "share_below_0.65": failed.mean(),
+        "boundary_f": np.mean([score.boundary_f for score in scores]),
+        "hd95_px": np.mean([score.hd95_px for score in scores]),
+        "hd95_px_median": np.median([score.hd95_px for score in scores]),
+        "diameter_error": np.abs(errors).mean() if errors.size else None,
+        "diameter_bias": errors.mean() if errors.size else None,
+        "diameter_error_mm": np.mean(errors_mm) if errors_mm else None,
         "mean_confidence": confidence.mean(),
         "failure_auroc": failure_auroc(confidence, failed),
         "share_flagged": flagged.mean(),
@@ -97,6 +131,12 @@ def grouped(scores: list[Score]) -> dict[str, list[Score]]:
         f"lesion {band}": [s for s in scores if groups.size_band(s.lesion_share) == band] for band in groups.SIZE_BANDS
     }
     bands["large and tightly drawn"] = [score for score in scores if score.large_and_tight]
-    for band in reversed(groups.TONE_BANDS):
-        bands[f"skin {band}"] = [s for s in scores if s.ita is not None and groups.tone_band(s.ita) == band]
-    return {name: members for name, members in bands.items() if members}
+    for way in get_args(Way):
+        bands[f"drawn: {way}"] = [score for score in scores if score.drawing == way]
+    for band in (*reversed(groups.TONE_BANDS), groups.UNKNOWN_TONE):
+        bands[f"skin {band}"] = [score for score in scores if groups.tone_band(score.ita) == band]
+    by_value: dict[str, list[Score]] = defaultdict(list)
+    for score in scores:
+        for column, value in score.metadata.items():
+            by_value[f"{column} = {value}"].append(score)
+    return {name: members for name, members in (*bands.items(), *sorted(by_value.items())) if members}

@@ -10,7 +10,6 @@ from lesionseg.evaluation.datasets import Pair
 from lesionseg.evaluation.metrics import Overlap
 from lesionseg.evaluation.report import read_jaccards
 from lesionseg.evaluation.scoring import score_pairs
-from lesionseg.evaluation.sheets import write_sheet
 from lesionseg.evaluation.tuning import calibrated, remembering, sweep
 from lesionseg.imaging.resizing import resized
 from lesionseg.methods.cards import CARD_FILE
@@ -18,6 +17,7 @@ from lesionseg.methods.models import Model, find_folder, load_model
 from lesionseg.options import Options
 from lesionseg.pipeline import segment_photo
 from lesionseg.runtime.files import write_whole
+from lesionseg.writing.sheets import write_sheet
 from lesionseg.writing.tables import write_table
 from lesionseg_training.data.examples import Example, load
 from lesionseg_training.fitting.runs import claim_run, fingerprint_of
