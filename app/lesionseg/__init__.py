@@ -9,10 +9,24 @@ from lesionseg.errors import LesionsegError
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # ONNX Runtime reads it once, on import
 
 if TYPE_CHECKING:
-    from lesionseg.api import Result, export, measure, segment
+    from lesionseg.api import Evaluation, Failure, Result, evaluate, export, measure, segment, segment_many
 
 __version__ = "0.1.0"
-__all__ = ["LesionsegError", "Result", "export", "measure", "segment"]
+__all__ = [
+    "Evaluation",
+    "Failure",
+    "LesionsegError",
+    "Result",
+    "evaluate",
+    "export",
+    "measure",
+    "segment",
+    "segment_many",
+]
+
+
+def __dir__() -> list[str]:
+    return [*__all__, "__version__"]
 
 
 def __getattr__(name: str) -> object:
