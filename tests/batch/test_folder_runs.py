@@ -1,4 +1,3 @@
-import csv
 import json
 import os
 import subprocess
@@ -10,38 +9,8 @@ import pytest
 import lesionseg
 from lesionseg.cli import main
 from lesionseg.reading.synthetic import synthetic_photo
+from tests.batch.runs import SMALL, column, masks, put, rows, segment
 from tests.support import LESIONSEG, decoded, encoded, jpeg
-
-SMALL = (256, 192)
-
-
-@pytest.fixture
-def photos(tmp_path):
-    return tmp_path / "photos"
-
-
-@pytest.fixture
-def out(tmp_path):
-    return tmp_path / "out"
-
-
-def put(folder, *names, seed=0):
-    for index, name in enumerate(names):
-        (folder / name).parent.mkdir(parents=True, exist_ok=True)
-        (folder / name).write_bytes(jpeg(seed + index, SMALL))
-
-
-def segment(source, out, *options):
-    return main(["segment", str(source), "--out", str(out), "--method", "clustering", *options])
-
-
-def rows(out):
-    with (out / "results.csv").open(encoding="utf-8-sig", newline="") as file:
-        return list(csv.DictReader(file))
-
-
-def masks(out):
-    return sorted(path.relative_to(out).as_posix() for path in out.rglob("*_segmentation.png"))
 
 
 def test_folders_are_mirrored_and_what_is_no_photo_is_skipped(photos, out):
@@ -74,6 +43,18 @@ def test_a_namesake_that_comes_later_leaves_the_first_mask_alone(photos, out):
     assert [row["mask"] for row in rows(out)] == ["a_segmentation.png", "a.png_segmentation.png"]
 
 
+def test_namesakes_from_separate_runs_are_kept_apart(photos, out):
+    put(photos, "a.jpg", "a.png")
+    assert segment(photos / "a.jpg", out) == segment(photos / "a.png", out) == 0
+    assert list(column(out, "mask").values()) == ["a_segmentation.png", "a.png_segmentation.png"]
+
+
+def test_a_photo_that_is_reached_by_another_path_has_one_row(photos, out):
+    put(photos, "x/a.jpg")
+    assert segment(photos, out) == segment(photos / "x/a.jpg", out) == 0
+    assert masks(out) == ["x/a_segmentation.png"] and len(rows(out)) == 1
+
+
 def test_files_of_one_name_from_two_folders_are_kept_apart(photos, out):
     put(photos, "left/a.jpg", "right/a.jpg")
     assert main(["segment", str(photos / "left/a.jpg"), str(photos / "right/a.jpg"), "--out", str(out)]) == 0
@@ -83,7 +64,9 @@ def test_files_of_one_name_from_two_folders_are_kept_apart(photos, out):
 @pytest.mark.parametrize("inside", [".", "results"])
 def test_its_own_output_is_not_taken_for_photos(photos, inside):
     put(photos, "a.jpg")
-    assert [segment(photos, photos / inside, "--overlays") for _ in range(2)] == [0, 0]
+    assert [
+        segment(photos, photos / inside, "--overlays", "--formats", "crop", "--contact-sheet") for _ in range(2)
+    ] == [0, 0]
     assert [row["file"] for row in rows(photos / inside)] == ["a.jpg"]
     assert decoded((photos / inside / "a_overlay.png").read_bytes()).shape == (192, 256, 3)
 
@@ -98,7 +81,16 @@ def test_a_bad_file_is_a_row_and_is_tried_again(photos, out):
     assert [row["error_code"] for row in rows(out)] == ["", "", ""]
 
 
-@pytest.mark.parametrize("other", [["--model", "paper-2"], ["--threshold", "0.9"], ["--mm-per-pixel", "1"]])
+@pytest.mark.parametrize(
+    "other",
+    [
+        ["--model", "paper-2"],
+        ["--threshold", "0.9"],
+        ["--style", "wide"],
+        ["--mm-per-pixel", "1"],
+        ["--scale", "ruler"],
+    ],
+)
 def test_another_model_or_setting_is_not_mixed_in(photos, out, other, capsys):
     put(photos, "a.jpg")
     segment(photos, out)
@@ -159,7 +151,9 @@ def test_a_killed_run_resumes_with_nothing_lost_or_doubled(photos, out, tmp_path
         run.kill()
         assert run.wait() == -9
     (journal,) = out.glob(".lesionseg/*.jsonl")
-    journal.write_bytes(journal.read_bytes()[:-40])  # as if the kill had come in the middle of a line
+    journal.write_bytes(
+        journal.read_bytes() + b'{"file":"399.jpg","st'
+    )  # as if the kill had come in the middle of a line
     first = (out / "000_segmentation.png").stat().st_mtime_ns
     assert segment(photos, out) == segment(photos, tmp_path / "unbroken") == 0
     assert rows(out) == rows(tmp_path / "unbroken") and len(rows(out)) == 400

@@ -1,32 +1,88 @@
-"""The record of finished photos: one line of JSON each, appended after the photo's files are in place.
+"""What each row of a folder run was made from: one line of JSON a photo, and a new line whenever that changes.
 
-Each shard appends to its own file. results.csv is rebuilt from them all, so it is always whole.
+A line is appended before the files that it names are written, so a kill leaves no file that the journal does not know.
+Each shard appends to its own file, and a photo's line with the highest revision holds.
 """
 
+import hashlib
 import json
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager, suppress
+import os
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field
 from functools import lru_cache
 from pathlib import Path
-from typing import Any, BinaryIO, NamedTuple, TypeAlias
+from typing import Any, BinaryIO, TypeAlias
 
 from filelock import FileLock, Timeout
 
 from lesionseg.errors import LesionsegError
-from lesionseg.reading.photo_files import MASK_ENDING
+from lesionseg.reading.photo_files import Entry
 
 Row: TypeAlias = dict[str, Any]
 
 FOLDER = ".lesionseg"
 
 
-class Entry(NamedTuple):
-    """Where a photo's row is, and what resuming needs of it."""
+def checksum(data: bytes) -> str:
+    return hashlib.sha256(data).hexdigest()
 
-    file: Path
-    offset: int
-    stem: str | None  # None after an error
-    stamp: str
+
+def _stamp(entry: Entry) -> str:
+    """No program can set the time of a file's last change. Windows gives its creation instead, so it has no stamp."""
+    status = entry.on_disk.stat()
+    return "" if os.name == "nt" else f"{status.st_size}-{status.st_mtime_ns}-{status.st_ctime_ns}-{status.st_ino}"
+
+
+@dataclass(frozen=True, slots=True)
+class Seen:
+    """A file's place and content. The stamp saves reading it again while nothing has touched it."""
+
+    entry: Entry
+    sha256: str = ""  # empty if it was never read
+    stamp: str = ""
+
+    def is_untouched(self) -> bool:
+        with suppress(OSError):
+            return bool(self.stamp) and _stamp(self.entry) == self.stamp
+        return False
+
+    def is_still_at(self, entry: Entry) -> bool:
+        with suppress(OSError, LesionsegError):
+            return look(entry, self).sha256 == self.sha256
+        return False
+
+
+def look(entry: Entry, known: Seen | None, read: Callable[[], bytes] | None = None) -> Seen:
+    if known and known.entry == entry and known.is_untouched():
+        return known
+    stamp = _stamp(entry)  # before reading, so that a change meanwhile shows next time
+    return Seen(entry, checksum((read or entry.read_bytes)()), stamp)
+
+
+@dataclass(frozen=True, slots=True)
+class Record:
+    file: str
+    stem: str  # its outputs' path, less their endings
+    photo: Seen | None = None  # None in format 1
+    given_mask: Seen | None = None  # for `lesionseg measure`
+    asked: Mapping[str, Any] = field(default_factory=dict)  # the options that are this photo's own
+    files: Mapping[str, str] = field(default_factory=dict)  # checksums by format; empty for one that does not apply
+    corrected: bool = False
+    failed: bool = False
+    revision: int = 0
+    line: tuple[Path, int] | None = field(default=None, compare=False)  # the rows stay on disk
+
+    @property
+    def photo_sha256(self) -> str:
+        return self.photo.sha256 if self.photo else ""
+
+    def row(self) -> Row:
+        assert self.line
+        with self.line[0].open("rb") as file:
+            file.seek(self.line[1])
+            values = json.loads(file.readline())
+        return dict(values.get("row", values))  # in format 1 the line is the row
 
 
 def folder_lock(out: Path) -> FileLock:
@@ -45,36 +101,44 @@ def appending(out: Path, shard: tuple[int, int]) -> Iterator[BinaryIO]:
         raise LesionsegError("folder_in_use", f"The same run is already going on in {out}.") from None
 
 
-def append(file: BinaryIO, row: Row) -> None:
-    file.write(json.dumps(row, separators=(",", ":")).encode() + b"\n")
+def _listed(seen: Seen | None) -> list[str] | None:
+    return [str(seen.entry.container), seen.entry.member, seen.sha256, seen.stamp] if seen else None
+
+
+def append(file: BinaryIO, record: Record, row: Row) -> None:
+    """Threads may share the file, since each line is one write."""
+    values = {name: getattr(record, name) for name in _PLAIN_FIELDS}
+    values |= {"photo": _listed(record.photo), "given_mask": _listed(record.given_mask), "row": row}
+    file.write(json.dumps(values, separators=(",", ":")).encode() + b"\n")
     file.flush()
 
 
-def index(out: Path) -> dict[str, Entry]:
-    """Each photo's last row. An error never replaces the row of a mask that is still there."""
-    entries: dict[str, Entry] = {}
+_PLAIN_FIELDS = ("file", "stem", "asked", "files", "corrected", "failed", "revision")
+_shared_path = lru_cache(64)(Path)
+
+
+def _seen(values: list[str] | None) -> Seen | None:
+    return Seen(Entry(_shared_path(values[0]), values[1]), *values[2:]) if values else None
+
+
+def _record(values: dict[str, Any], line: tuple[Path, int]) -> Record:
+    if "revision" not in values:  # format 1, where an error never replaced a result
+        stem = values["stem"]
+        files = {"mask": "unknown"} if stem else {}
+        return Record(values["file"], stem or "", files=files, failed=not stem, revision=0 if stem else -1, line=line)
+    plain = {name: values[name] for name in _PLAIN_FIELDS}
+    return Record(**plain, photo=_seen(values["photo"]), given_mask=_seen(values["given_mask"]), line=line)
+
+
+def index(out: Path) -> dict[str, Record]:
+    records: dict[str, Record] = {}
     for path in sorted((out / FOLDER).glob("*.jsonl"), key=lambda path: path.stat().st_mtime_ns):
         with path.open("rb") as file:
             offset = 0
             for line in file:
-                with suppress(ValueError):
-                    row = json.loads(line)
-                    earlier = entries.get(row["file"])
-                    if row["stem"] or not (earlier and earlier.stem and mask_path(out, earlier.stem).exists()):
-                        entries[row["file"]] = Entry(path, offset, row["stem"], row["stamp"])
+                with suppress(ValueError):  # cut short by a kill
+                    record = _record(json.loads(line), (path, offset))
+                    if record.revision >= records.get(record.file, record).revision:
+                        records[record.file] = record
                 offset += len(line)
-    return entries
-
-
-def mask_path(out: Path, stem: str) -> Path:
-    return out / f"{stem}{MASK_ENDING}.png"
-
-
-def rows(out: Path) -> Iterator[Row]:
-    """One row a photo, in the order of their names."""
-    with ExitStack() as stack:
-        opened = lru_cache(None)(lambda path: stack.enter_context(path.open("rb")))
-        for _, entry in sorted(index(out).items()):
-            file = opened(entry.file)
-            file.seek(entry.offset)
-            yield json.loads(file.readline())
+    return records

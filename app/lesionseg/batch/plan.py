@@ -1,73 +1,122 @@
 """Which photos a run covers, and what their outputs are called."""
 
+import glob
 import os
-import unicodedata
 import zlib
-from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Mapping
+from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
+from lesionseg.batch.journal import Record
 from lesionseg.errors import LesionsegError
-from lesionseg.reading.photo_files import files_in, is_photo
+from lesionseg.reading.choosing import Choice, chosen, photos_and_masks, tell, with_masks
+from lesionseg.reading.pairing import Picture, pair_up
+from lesionseg.reading.photo_files import Entry, files_in, folded, is_picture, output_stems, stem_of
+from lesionseg.reading.photo_tables import read_scales
 
 
 class Job(NamedTuple):
-    name: str  # the photo's path as results.csv gives it
+    file: str  # the photo's path as results.csv gives it
     stem: str  # its outputs' path, less their endings
-    base: Path  # the folder that `name` starts from
-
-    @property
-    def source(self) -> Path:
-        return self.base / self.name
+    photo: Entry
+    mask: Entry | None  # for `lesionseg measure`
+    scale: dict[str, float | None]  # the option that its row in a table of scales gives
 
 
-def _folded(name: str) -> str:
-    """As file systems that ignore case and accents' composition see it."""
-    return unicodedata.normalize("NFC", name).casefold()
+@dataclass(frozen=True)
+class Sources:
+    paths: list[Path]
+    masks: Path | None = None
+    choice: Choice = Choice()  # noqa: RUF009
+    scales: Path | None = None
 
 
-def _bases(paths: list[Path]) -> list[Path]:
+@dataclass(frozen=True)
+class Plan:
+    jobs: list[Job]
+    photos: dict[str, Entry]  # all that were found, chosen or not
+    folder: Path | None  # if the run covers one folder
+
+
+def _holds_files(path: Path) -> bool:
+    return path.is_dir() or path.suffix.lower() == ".zip"
+
+
+def _names(paths: list[Path]) -> list[str]:
     """One folder is mirrored as it is. Several paths keep their own names, and as much above as tells them apart."""
-    if len(paths) == 1 and paths[0].is_dir():
-        return paths
-    if len({_folded(path.name) for path in paths}) == len(paths):
-        return [path.parent for path in paths]
-    return [Path(os.path.commonpath([path.parent for path in paths]))] * len(paths)
+    if len(paths) == 1 and _holds_files(paths[0]):
+        return [""]
+    if len({folded(path.name) for path in paths}) == len(paths):
+        return [path.name for path in paths]
+    above = os.path.commonpath([path.parent for path in paths])
+    return [path.relative_to(above).as_posix() for path in paths]
 
 
-def _photos(path: Path, base: Path, out: Path) -> Iterator[str]:
-    prefix = PurePosixPath(path.relative_to(base).as_posix())
-    if not path.is_dir():
-        yield str(prefix)
-        return
-    for member, entry in files_in(path, leave_out=out).items():
-        if is_photo(PurePosixPath(member), entry.open):
-            yield str(prefix / member)
+def _find(paths: list[Path], masks: Path | None, out: Path, measuring: bool) -> tuple[list[Picture], list[Picture]]:
+    """A file that is named is tried as a photo, unless it is a mask among several, as after a shell's `*`."""
+    files, named, beside = dict[str, Entry](), list[Picture](), dict[str, Entry]()
+    for path, name in zip(paths, _names(paths), strict=True):
+        if _holds_files(path):
+            files |= {f"{name}/{file}" if name else file: entry for file, entry in files_in(path, out).items()}
+            continue
+        files[name] = entry = Entry(path.parent, path.name)
+        if len(paths) == 1 or not is_picture(PurePosixPath(name), entry.open):
+            named.append(Picture(name, entry))
+        for other in path.parent.glob(f"{glob.escape(stem_of(path.name))}[._]*") if measuring else ():
+            beside[name.removesuffix(path.name) + other.name] = Entry(path.parent, other.name)
+    photos, found = photos_and_masks(files | beside, paths[0], masks)
+    return list(dict.fromkeys([photo for photo in photos if photo.file in files] + named)), found
 
 
-def plan(given: list[Path], out: Path) -> list[Job]:
-    """`a.jpg` gives `a_segmentation.png`; beside an `a.png`, it gives `a.jpg_segmentation.png`."""
-    for path in given:
+def plan(sources: Sources, out: Path, measuring: bool) -> Plan:
+    for path in sources.paths:
         if not path.exists():
             raise LesionsegError("not_found", f"{path} does not exist.")
-    paths = list(dict.fromkeys(Path(os.path.normpath(path.absolute())) for path in given))
-    found = {
-        name: base
-        for path, base in zip(paths, _bases(paths), strict=True)
-        for name in _photos(path, base, out.resolve())
-    }
-    if not found:
-        raise LesionsegError("no_photos", f"There are no photos in {', '.join(map(str, given))}.")
-    stems = [str(PurePosixPath(name).with_suffix("")) for name in found]
-    uses = Counter(map(_folded, stems))
-    uses.update(_folded(name) for name, stem in zip(found, stems, strict=True) if name != stem)
-    return [
-        Job(name, stem if uses[_folded(stem)] == 1 else name, base)
-        for (name, base), stem in zip(found.items(), stems, strict=True)
+    paths = list(dict.fromkeys(Path(os.path.normpath(path.absolute())) for path in sources.paths))
+    photos, masks = _find(paths, sources.masks and sources.masks.absolute(), out, measuring)
+    if not photos:
+        only_masks = ", only masks" * bool(masks)
+        raise LesionsegError("no_photos", f"There are no photos in {', '.join(map(str, sources.paths))}{only_masks}.")
+    wanted, mask_of = chosen(photos, sources.choice), dict[str, Picture]()
+    if measuring or (sources.choice.skip_missing and masks):
+        pairing = pair_up(photos, masks)
+        wanted, mask_of = with_masks(wanted, pairing, sources.choice), pairing.masks
+    scales = read_scales(sources.scales, photos) if sources.scales else {}
+    if sources.scales and (lacking := sum(not scales.get(photo.file) for photo in wanted)):
+        tell(f"{sources.scales} gives no scale for {lacking} of the {len(wanted)} photos.")
+    files = [photo.file for photo in photos]
+    stems = dict(zip(files, output_stems(files), strict=True))
+    jobs = [
+        Job(
+            file,
+            stems[file],
+            entry,
+            mask_of[file].entry if measuring else None,
+            {"mm_per_pixel": scales[file]} if file in scales else {},
+        )
+        for file, entry in wanted
     ]
+    return Plan(jobs, dict(photos), paths[0] if len(paths) == 1 and paths[0].is_dir() else None)
+
+
+def as_recorded(jobs: list[Job], records: Mapping[str, Record]) -> list[Job]:
+    """A photo keeps the names that it was first given, however it is reached now and whatever namesakes have come."""
+    by_place = {os.path.join(r.photo.entry.container, r.photo.entry.member): r for r in records.values() if r.photo}  # noqa: PTH118
+    taken = {folded(record.stem) for record in records.values()}
+    renamed: dict[str, Job] = {}
+    for job in jobs:
+        record = records.get(job.file)
+        at_place = by_place.get(os.path.join(job.photo.container, job.photo.member))  # noqa: PTH118
+        if at_place and not (record and record.photo and record.photo.entry == job.photo):
+            record = at_place
+        if record and record.stem:
+            renamed[record.file] = job._replace(file=record.file, stem=record.stem)
+        else:
+            renamed.setdefault(job.file, job._replace(stem=job.file) if folded(job.stem) in taken else job)
+    return list(renamed.values())
 
 
 def in_shard(job: Job, index: int, count: int) -> bool:
     """By the name alone, so that adding photos moves no other photo to another shard."""
-    return zlib.crc32(os.fsencode(job.name)) % count == index
+    return zlib.crc32(os.fsencode(job.file)) % count == index

@@ -2,10 +2,16 @@
 
 import argparse
 import re
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 from lesionseg import __version__
+
+FORMATS = (
+    *("mask", "overlay", "overlay-jpeg", "crop", "crop-jpeg", "geojson", "coco"),
+    *("dicom-seg", "dicom-sr", "dicom-sc"),
+)
 
 
 def positive(text: str) -> int:
@@ -57,13 +63,47 @@ def _add_model(command: argparse.ArgumentParser, threshold: bool = True) -> None
     command.add_argument("--method", choices=["unet", "clustering"], help="default: unet, or the model's own")
     command.add_argument("--model", default="default", help="a model's name, or the path of its folder")
     if threshold:
+        command.add_argument("--style", choices=["tight", "balanced", "wide"], help="default: the model's own")
         command.add_argument("--threshold", type=float, help="replaces the model's own; higher draws tighter borders")
     add_threads(command)
 
 
-def _add_split(command: argparse.ArgumentParser, default: str) -> None:
+def add_split(command: argparse.ArgumentParser, default: str) -> None:
     choices = ["training", "development", "validation", "test"]
     command.add_argument("--split", choices=choices, help=f"of an ISIC folder; default: {default}")
+
+
+def _add_scale(command: Any) -> None:
+    command.add_argument("--mm-per-pixel", type=float, metavar="MM", help="default: a DICOM file's own, else none")
+    command.add_argument("--scale", choices=["ruler"], help="read the ruler where no other scale is known")
+
+
+def _add_folder_run(command: argparse.ArgumentParser, formats: Sequence[str], default: list[str]) -> None:
+    def chosen(text: str) -> list[str]:
+        names = text.lower().replace(",", " ").split()
+        if not set(names) <= set(formats):
+            raise argparse.ArgumentTypeError(f"choose from {','.join(formats)}")
+        return names
+
+    command.add_argument("paths", nargs="+", type=Path, metavar="PATH", help="photos, folders or zip archives")
+    command.add_argument("--out", type=Path, required=True, metavar="DIR")
+    command.add_argument("--shard", type=_shard, default=(0, 1), metavar="I/N", help="do part I of N, from 0 or 1")
+    _add_choice(command)
+    scale = command.add_argument_group("millimetres")
+    _add_scale(scale)
+    scale.add_argument("--scales", type=Path, metavar="CSV", help="a table of file and mm_per_pixel or pixels_per_mm")
+    files = command.add_argument_group("what to write")
+    purpose = f"of {', '.join(formats)}; default: {','.join(default) or 'none'}"
+    files.add_argument("--formats", type=chosen, default=default, metavar="A,B", help=purpose)
+    for flag, purpose in (
+        ("--overlays", "add overlay to the formats"),
+        ("--contact-sheet", "draw every border on sheets, doubtful ones first"),
+        ("--caption", "give overlays a caption with the sizes and warnings"),
+        ("--scale-bar", "draw a scale bar on overlays"),
+        ("--diameter", "draw the diameters on overlays"),
+    ):
+        files.add_argument(flag, action="store_true", help=purpose)
+    files.add_argument("--margin", type=float, help="the skin around a crop, as a share of the lesion; default: 0.1")
 
 
 def parser() -> argparse.ArgumentParser:
@@ -78,32 +118,39 @@ def parser() -> argparse.ArgumentParser:
     serve.add_argument("--host", help="default: 127.0.0.1; any address beyond loopback needs API keys")
     serve.add_argument("--port", type=int, help="default: 8000")
 
+    listen = add_command(commands, "listen", "listen:listen", "take DICOM photos and store their results in an archive")
+    listen.add_argument("--send-to", metavar="AE@HOST:PORT", help="the archive; needed, here or in LESIONSEG_SEND_TO")
+    listen.add_argument("--host", help="default: 127.0.0.1; any address beyond loopback needs --callers")
+    listen.add_argument("--port", type=int, help="default: 11112")
+    listen.add_argument("--ae-title", metavar="TITLE", help="default: LESIONSEG")
+    listen.add_argument("--callers", metavar="AE[@ADDRESS],...", help="who may call; default: anyone on loopback")
+
     segment = add_command(
         commands, "segment", "segment:segment", "write masks and results.csv for files or folders; resumes"
     )
-    segment.add_argument("paths", nargs="+", type=Path, metavar="PATH")
-    segment.add_argument("--out", type=Path, required=True, metavar="DIR")
+    _add_folder_run(segment, FORMATS, ["mask"])
     _add_model(segment)
-    segment.add_argument("--mm-per-pixel", type=float, help="the scale; default: a DICOM file's own, else none")
-    segment.add_argument("--overlays", action="store_true", help="also write NAME_overlay.png")
-    segment.add_argument(
-        "--shard", type=_shard, default=(0, 1), metavar="I/N", help="do part I of N; count from 0 or 1"
-    )
+    segment.add_argument("--at", metavar="X,Y", help="for one photo: outline the lesion there")
+    segment.add_argument("--points", metavar="X,Y;X,Y", help="for one photo: the border must pass through these")
+
+    measure = add_command(commands, "measure", "segment:measure", "write results.csv for masks that exist; resumes")
+    _add_folder_run(measure, FORMATS[1:], [])
+    add_threads(measure)
 
     evaluate = add_command(commands, "evaluate", "evaluate:evaluate", "score a method and model against experts' masks")
     add_data(evaluate)
-    _add_split(evaluate, "test")
+    add_split(evaluate, "test")
     _add_model(evaluate)
+    _add_scale(evaluate)
     evaluate.add_argument("--out", type=Path, metavar="DIR", help="write scores.csv, summary.json and worst.png here")
     evaluate.add_argument("--against", type=Path, metavar="CSV", help="an earlier scores.csv, for a paired comparison")
-
     evaluate.add_argument("--record", action="store_true", help="keep the scores in the model's model.json")
 
     tune = add_command(
         commands, "tune", "tune:tune", "fit the style, threshold and confidence to your masks; writes a model"
     )
     add_data(tune)
-    _add_split(tune, "validation")
+    add_split(tune, "validation")
     _add_model(tune, threshold=False)
     tune.add_argument("--out", type=Path, required=True, metavar="DIR", help="the new model folder, named as the model")
 

@@ -21,6 +21,7 @@ _MASK_WORDS = frozenset(
     | {"annotation", "annotations", "groundtruth", "ground", "truth"}
 )
 _PHOTO_WORDS = frozenset({"image", "images", "img", "imgs", "photo", "photos", "data", "input", "inputs"})
+SHELF = "replaced_results"  # where a folder run keeps a person's files when their photo has changed
 # PH2's regions of one colour, ISIC 2018's dermoscopic features, and our contact sheets.
 _NEITHER = re.compile(r"(?i)(^|/)(([^/]+)_roi/\3_R\d[^/]*|ISIC_\d+_attribute_\w+\.png|contact_sheet(_\d+)?\.jpg)\Z")
 _FLAT_SHARE = 0.85  # of a mask's pixels, at the least, have one of its three commonest values
@@ -102,10 +103,12 @@ def _pictures(files: Mapping[str, Entry]) -> list[Picture]:
         )
 
     def counts(file: str, entry: Entry) -> bool:
+        if _NEITHER.search(file) or SHELF in file.split("/"):
+            return False
         if _parts(file)[2] == MASK_ENDING:
             doubled = file.endswith(".dcm") and f"{stem_of(file)}.png" in files
             return not (doubled or file.startswith(earlier_runs)) and is_picture(PurePosixPath(file), entry.open)
-        if _NEITHER.search(file) or is_ours(file) or file.removesuffix("worst.png") in reports:
+        if is_ours(file) or file.removesuffix("worst.png") in reports:
             return False
         return is_photo(PurePosixPath(file), entry.open)
 

@@ -99,6 +99,11 @@ class Entry:
         """The file itself, or its archive."""
         return self.container if self.container.is_file() else self.container / self.member
 
+    def exists(self) -> bool:
+        with suppress(OSError, LesionsegError), self.open():
+            return True
+        return False
+
     def open(self) -> IO[bytes]:
         if not self.container.is_file():
             return (self.container / self.member).open("rb")

@@ -92,11 +92,11 @@ def read_photo_table(path: Path, pictures: Sequence[Picture], columns: Collectio
     return found
 
 
-def read_scales(path: Path, photos: Sequence[Picture]) -> dict[str, float]:
-    """Millimetres a pixel, by the photo's path. A photo whose cell is empty is left out."""
+def read_scales(path: Path, photos: Sequence[Picture]) -> dict[str, float | None]:
+    """Millimetres a pixel, by the photo's path; None where its cell is empty."""
     units = [*_MM_PER_UNIT, _PIXELS_PER_MM]
     found = read_photo_table(path, photos, units)
-    table, scales = found.table, {}
+    table, scales = found.table, dict[str, float | None].fromkeys(found.rows)
     given = [label for label in units if label in table.headings]
     if len(given) != 1:
         raise table.fault(f"give the scales in one column, called {', '.join(_MM_PER_UNIT)} or {_PIXELS_PER_MM}.")
