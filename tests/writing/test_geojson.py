@@ -57,7 +57,8 @@ def test_any_masks_polygons_are_valid_and_hold_its_pixels(seed, density):
     mask = np.random.default_rng(seed).random((12, 16)) < density
     shape = shapely.MultiPolygon(polygons_of(Border.of_mask(mask)))
     y, x = np.indices(mask.shape) + 0.5
-    assert shape.is_valid and np.array_equal(shapely.contains_xy(shape, x, y), mask)
+    clear = shapely.distance(shape.boundary, shapely.points(x, y)) > 0.1  # a smoothed ring may graze a pixel's centre
+    assert shape.is_valid and np.array_equal(shapely.contains_xy(shape, x, y)[clear], mask[clear])
 
 
 def test_a_thousand_rings_inside_each_other_follow_the_even_odd_rule():

@@ -40,7 +40,7 @@ def _caption(finding: Finding) -> list[tuple[str, Colour]]:
 
 def overlay(pixels: Pixels, finding: Finding, picture: PictureOptions) -> Pixels:
     """`pixels` is the photo at any size, and is drawn on if it can be written to."""
-    canvas, scale = np.require(pixels, requirements="CW"), finding.scale
+    canvas, scale = np.require(pixels, requirements=("C", "W")), finding.scale
     zoom = np.divide(canvas.shape[1::-1], finding.photo.size)
     ruler = np.array(scale.ends) * zoom if scale and scale.ends else None
     draw_rings(canvas, [ring * zoom for ring in finding.border.rings])

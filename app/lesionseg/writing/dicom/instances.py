@@ -39,7 +39,7 @@ def derived_uid(*sources: object) -> str:
 def mask_checksum(runs: Runs) -> str:
     """Of the pixels alone, however they are split into runs."""
     offsets = runs.rows * runs.size[0]
-    return hashlib.sha256(np.setxor1d(offsets + runs.starts, offsets + runs.stops).astype("<i8")).hexdigest()
+    return hashlib.sha256(np.setxor1d(offsets + runs.starts, offsets + runs.stops).astype("<i8").data).hexdigest()
 
 
 def in_ascii(text: str) -> str:

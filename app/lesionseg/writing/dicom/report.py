@@ -98,13 +98,14 @@ def _image_library(origin: Origin) -> sr.ContentItem:
         codes.SOURCE, origin.image.SOPClassUID, origin.image.SOPInstanceUID, None, None, "CONTAINS"
     )
     if scale := origin.finding.scale:
-        entry.ContentSequence = [
+        spacings = [
             sr.NumContentItem(code, float(mm), codes.MILLIMETRE, relationship_type="HAS ACQ CONTEXT")
             for code, mm in zip(codes.SPACINGS, scale.spacing, strict=True)
         ]
+        entry.ContentSequence = sr.ContentSequence(spacings)
     for name in (codes.IMAGE_LIBRARY_GROUP, codes.IMAGE_LIBRARY):
         inner, entry = entry, sr.ContainerContentItem(name, relationship_type="CONTAINS")
-        entry.ContentSequence = [inner]
+        entry.ContentSequence = sr.ContentSequence([inner])
     return entry
 
 
@@ -117,7 +118,7 @@ def report(origin: Origin) -> Dataset:
     )
     device = sr.DeviceObserverIdentifyingAttributes(derived_uid(MANUFACTURER), name=MANUFACTURER)
     content = sr.MeasurementReport(
-        sr.ObservationContext(observer_device_context=sr.ObserverContext(codes.DEVICE, device)),
+        sr.ObservationContext(observer_device_context=sr.ObserverContext(sr.CodedConcept.from_code(codes.DEVICE), device)),
         procedure_reported=codes.DERMOSCOPY,
         imaging_measurements=_groups(origin, segmentation),
     )
