@@ -6,6 +6,7 @@ It starts its own servers on loopback, ends by itself, and exits with 1 if a req
 import argparse
 import http.client
 import random
+import socket
 import statistics
 import sys
 import threading
@@ -14,6 +15,9 @@ from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing
 from pathlib import Path
+
+import numpy as np
+from PIL import Image
 
 from lesionseg.reading.limits import MAX_BYTES
 from lesionseg.reading.synthetic import synthetic_photo
@@ -35,6 +39,9 @@ RUN_LIMIT_S = 900
 MEMORY_LIMIT_MB = 700
 GROWTH_LIMIT_MB = 10  # the allocator's own noise
 DATA_CAP_BYTES = 1_000_000_000
+SHIPPED_CAP_BYTES, SHIPPED_PEAK_MB = 4_000_000_000, 3600
+HUGE_SIZE = (16_320, 12_240)
+QUICK_ENCODERS = {"JPEG": {}, "PNG": {"compress_level": 1}, "WEBP": {"lossless": True, "method": 0, "quality": 0}}
 
 
 def drive(server, requests, clients, after_each=lambda done: None):
@@ -134,11 +141,11 @@ def mixed_requests(count):
 
 def soak(options):
     with running_server(api_keys=KEYS) as server:
-        memory = []
+        resident = []
         requests = mixed_requests(options.soak)
-        outcomes = drive(server, requests, 4, lambda _: memory.append(memory_mb(server.process)))
-    fifth = len(memory) // 5
-    medians = [statistics.median(memory[index * fifth : (index + 1) * fifth]) for index in range(5)]
+        outcomes = drive(server, requests, 4, lambda _: resident.append(memory_mb(server.process)))
+    fifth = len(resident) // 5
+    medians = [statistics.median(resident[index * fifth : (index + 1) * fifth]) for index in range(5)]
     return (
         f"{len(outcomes)} mixed requests: {tally(outcomes)}; "
         f"median memory in each fifth {', '.join(f'{median:.0f}' for median in medians)} MB",
@@ -183,8 +190,32 @@ def oversize(options):
     )
 
 
+def memory(options):
+    """The pictures that cost most for their bytes, all at once, and then replies that nobody reads."""
+    flat = Image.new("RGB", HUGE_SIZE, (200, 150, 130))
+    files = {format: encoded(flat, format, **settings) for format, settings in QUICK_ENCODERS.items()}
+    requests = [("/segment?model=fast", files[format], {}) for format in ("WEBP", "WEBP", "PNG", "PNG")]
+    requests += [("/segment?model=fast&format=overlay", files["JPEG"], {})] * 2
+    noise = encoded(np.random.default_rng(0).integers(0, 256, (6000, 8000, 3), np.uint8), "JPEG", quality=30)
+    overlay = head("/segment?model=fast&format=overlay", Content_Length=len(noise)) + noise
+    command = (program("prlimit"), f"--data={SHIPPED_CAP_BYTES}", LESIONSEG)
+    with running_server(command, threads=4) as server, ExitStack() as connections:
+        outcomes, unread = drive(server, requests, len(requests)), []
+        while 503 not in unread:
+            connection = connections.enter_context(sending(server.port, overlay))
+            unread.append(int(connection.recv(12, socket.MSG_PEEK)[-3:]))
+        afterwards = timed(server, head(Content_Length=len(options.photo)) + options.photo)[0]
+        peak = memory_mb(server.process, "VmHWM")
+    return (
+        f"memory capped at {SHIPPED_CAP_BYTES / 1e9:g} GB. {len(requests)} pictures of 200 megapixels at once: "
+        f"{tally(outcomes)}; 503 after {len(unread) - 1} unread overlays of 48 megapixels; "
+        f"then a photo: {afterwards}; peak {peak:.0f} MB",
+        {status for status, _ in outcomes} <= {200, 503} and afterwards == 200 and peak < SHIPPED_PEAK_MB,
+    )
+
+
 def main():
-    runs = {run.__name__: run for run in (crowd, soak, failover, oversize)}
+    runs = {run.__name__: run for run in (crowd, soak, failover, oversize, memory)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", choices=runs, action="append", help="default: every run")
     parser.add_argument("--photo", type=Path, help="a 6-megapixel JPEG; default: a synthetic one")

@@ -2,6 +2,7 @@ import os
 import shutil
 import socket
 import subprocess
+import sys
 
 import httpx
 import pytest
@@ -88,6 +89,14 @@ def test_threads_follow_the_cpu_quota(monkeypatch, tmp_path, files, cpus):
     for name, text in files.items():
         (tmp_path / name).write_text(text)
     assert available_cpus(tmp_path) == cpus
+
+
+def test_avif_takes_no_more_threads_than_the_quota():
+    code = (
+        "from lesionseg.runtime import process; process.available_cpus = lambda: 3; process.set_up_process(); "
+        "from PIL import AvifImagePlugin; print(AvifImagePlugin._get_default_max_threads())"
+    )
+    assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "3"
 
 
 def test_a_damaged_model_stops_the_start(tmp_path):

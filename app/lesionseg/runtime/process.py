@@ -5,6 +5,8 @@ import os
 import sys
 import warnings
 
+from lesionseg.runtime.cpus import available_cpus
+
 AUDIT_LOG = "lesionseg.audit"
 
 
@@ -17,6 +19,9 @@ def set_up_process() -> None:
     os.environ.setdefault("OPENCV_LOG_LEVEL", "OFF")
     warnings.simplefilter("ignore")
     logging.getLogger().addHandler(logging.NullHandler())
+    from PIL import AvifImagePlugin
+
+    AvifImagePlugin.DEFAULT_MAX_THREADS = available_cpus()  # by itself it takes a thread for each of the host's cores
 
 
 def set_up_server(*other_logs: str) -> None:
