@@ -53,3 +53,24 @@ def test_a_paired_comparison_shows_a_worse_threshold(tmp_path, capsys):
     run("evaluate", data, "--method", "clustering", "--out", tmp_path / "first")
     run("evaluate", data, "--method", "clustering", "--threshold", 0.01, "--against", tmp_path / "first/scores.csv")
     assert "of 5 photos: -0." in capsys.readouterr().out
+
+
+def test_a_report_is_never_overwritten_not_even_by_its_own_comparison(tmp_path, capsys):
+    data, scores = write_dataset(tmp_path / "data", 1), tmp_path / "report/scores.csv"
+    assert run("evaluate", data, "--method", "clustering", "--out", scores.parent) == 0
+    before = scores.read_bytes()
+    assert run("evaluate", data, "--threshold", 0.9, "--against", scores, "--out", scores.parent) == 2
+    assert scores.read_bytes() == before and "nothing is overwritten" in capsys.readouterr().err
+
+
+def test_a_style_is_scored_for_each_way_of_drawing(tmp_path):
+    data = write_dataset(tmp_path, 2)
+    polygon, traced = (cv2.imread(str(data / f"photo{n}_segmentation.png"), 0) for n in range(2))
+    cv2.fillPoly(polygon, [cv2.convexHull(cv2.findNonZero(polygon))], 255)
+    traced[::4] = cv2.erode(traced, np.ones((7, 7)))[::4]
+    for n, mask in enumerate((polygon, traced)):
+        cv2.imwrite(str(data / f"photo{n}_segmentation.png"), mask)
+    tight, wide = (lesionseg.evaluate(data, model="fast", style=style) for style in ("tight", "wide"))
+    assert tight.summary["diameter_bias"] < wide.summary["diameter_bias"]
+    for way, row in zip(("polygon", "traced"), wide.rows, strict=True):
+        assert row["drawing"] == way and wide.groups[f"drawn: {way}"]["jaccard"] == round(row["jaccard"], 4)
