@@ -14,17 +14,16 @@ import numpy as np
 from lesionseg.analysis.finding import Finding
 from lesionseg.errors import LesionsegError
 from lesionseg.imaging.arrays import Floats, Mask
-from lesionseg.imaging.border import Border
 from lesionseg.methods.cards import CARD_FILE
 from lesionseg.methods.models import Model, find_folder, load_model
 from lesionseg.options import Format, MeasureOptions, Method, Options, PictureOptions, ProvenanceKind, Style
 from lesionseg.pipeline import measure_photo, segment_photo
-from lesionseg.reading import Photo, Source, read_mask, read_photo
+from lesionseg.reading import Source, read_photo
+from lesionseg.reading.borders import Outlines, drawn_border
 from lesionseg.reading.choosing import Choice
-from lesionseg.reading.limits import MAX_PIXELS
 from lesionseg.reading.pairing import sort_out
 from lesionseg.reading.photo_files import Entry, files_in, image_ids
-from lesionseg.runtime.cpus import available_cpus
+from lesionseg.runtime.cpus import MAX_NETWORK_THREADS, available_cpus
 from lesionseg.runtime.parallel import in_parallel
 from lesionseg.writing.formats import encode
 from lesionseg.writing.overlay import overlay
@@ -32,10 +31,8 @@ from lesionseg.writing.png import picture_png
 from lesionseg.writing.reply import Reply
 from lesionseg.writing.tables import row_of
 
-Outlines = Sequence[Sequence[Sequence[float]]]
 PathLike = str | os.PathLike[str]
 
-MAX_NETWORK_THREADS = 4  # these networks are too small to gain from more
 _NOTEBOOK_LONGER_SIDE_PX = 640
 
 
@@ -307,14 +304,6 @@ def evaluate(
     scores = score_pairs(pairs, loaded, options, _threads(threads), title)
     groups = {name: summarise(part) for name, part in grouped(scores).items()}
     return Evaluation(summarise(scores), groups, [score.row() for score in scores])
-
-
-def drawn_border(photo: Photo, mask: Source | None, outlines: Outlines | None, max_pixels: int = MAX_PIXELS) -> Border:
-    if mask is not None and outlines is None:
-        return Border.of_mask(read_mask(mask, photo, max_pixels))
-    if outlines is not None and mask is None:
-        return Border.of_outlines(outlines, photo.size)
-    raise LesionsegError("missing_border", "Give the border as either mask or outlines: one of them, not both.")
 
 
 def measure(

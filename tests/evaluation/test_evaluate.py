@@ -1,12 +1,14 @@
 import csv
 import json
 
+import cv2
 import numpy as np
 import pytest
 from isic_challenge_scoring import SegmentationScore
 from PIL import Image
 from sklearn.metrics import roc_auc_score
 
+import lesionseg
 from lesionseg.cli import main
 from lesionseg.evaluation.metrics import failure_auroc, mean_interval
 from lesionseg.reading.synthetic import synthetic_photo

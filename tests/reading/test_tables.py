@@ -27,7 +27,7 @@ def saved(tmp_path):
         "\ufeffFile;MM per pixel;;\r\n001.jpg;0,5;;\r\n;;;\r\nx/café.jpg;2,5E-02;;\r\n;;;\r\n",
         'sep=,\r"mm_per_pixel", "image_id"\r"0,5", "001"\r.025, CAFE\u0301 \r',
         "Scales, by Dr. X\t\t\n\nnote\tfile\tpixels per mm\n\t1\t2\na, b; c\tC:\\old\\x\\café.jpg\t40\n",
-        ",Aufnahme,µm per pixel\n0,./001.jpg,500\n1,photos/x/café.jpg,25\n2,other/001.jpg,7\n",
+        ",Aufnahme,um per pixel\n0,./001.jpg,500\n1,photos/x/café.jpg,25\n2,other/001.jpg,7\n",
         "file,mm_per_pixel\n001.jpg,0.5\n001.jpg,0.5\ncafé,0.025\nTotal,0.525\n",
     ],
 )

@@ -9,7 +9,7 @@ from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
 from lesionseg.batch.journal import Record
-from lesionseg.errors import LesionsegError
+from lesionseg.errors import LesionsegError, listed
 from lesionseg.reading.choosing import Choice, chosen, photos_and_masks, tell, with_masks
 from lesionseg.reading.pairing import Picture, pair_up
 from lesionseg.reading.photo_files import Entry, files_in, folded, is_picture, output_stems, stem_of
@@ -83,8 +83,8 @@ def plan(sources: Sources, out: Path, measuring: bool) -> Plan:
         pairing = pair_up(photos, masks)
         wanted, mask_of = with_masks(wanted, pairing, sources.choice), pairing.masks
     scales = read_scales(sources.scales, photos) if sources.scales else {}
-    if sources.scales and (lacking := sum(not scales.get(photo.file) for photo in wanted)):
-        tell(f"{sources.scales} gives no scale for {lacking} of the {len(wanted)} photos.")
+    if sources.scales and (lacking := [photo.file for photo in wanted if not scales.get(photo.file)]):
+        tell(f"{sources.scales} gives no scale for {len(lacking)} of the {len(wanted)} photos: {listed(lacking)}.")
     files = [photo.file for photo in photos]
     stems = dict(zip(files, output_stems(files), strict=True))
     jobs = [

@@ -57,16 +57,15 @@ class _Photos:
         return [photo.file for photo in exact or found]
 
 
-def _name_column(table: Table, photos: _Photos) -> str:
-    """A column with a usual heading or, failing that, the one that names the most photos."""
-    for label in _NAME_COLUMNS:
-        if label in table.headings and any(photos.named(row.cells[label]) for row in table.rows):
-            return label
-    counts = {label: len({f for row in table.rows for f in photos.named(row.cells[label])}) for label in table.headings}
-    best = [label for label, count in counts.items() if count == max(counts.values())]
-    if not counts[best[0]]:
+def _name_column(table: Table, photos: _Photos, others: Collection[str]) -> str:
+    """The column that names the most photos, of those with a usual heading if there are any."""
+    usual = [label for label in _NAME_COLUMNS if label in table.headings]
+    labels = usual or [label for label in table.headings if label not in others]
+    counts = {label: len({file for row in table.rows for file in photos.named(row.cells[label])}) for label in labels}
+    best = [label for label, count in counts.items() if count == max(counts.values()) > 0]
+    if not best:
         raise table.fault("no row names one of these photos. Give their names or paths in a column called file.")
-    if len(best) > 1:
+    if len(best) > 1 and not usual:
         raise table.fault(f"the photos' names could be in {' or '.join(best)}. Call that column file.")
     return best[0]
 
@@ -75,9 +74,9 @@ def read_photo_table(path: Path, pictures: Sequence[Picture], columns: Collectio
     """The row of each photo. Where a photo has two, they must agree in `columns`."""
     labels, photos = [label_of(column) for column in columns], _Photos(pictures)
     table = read_table(path.read_bytes(), str(path), {*_NAME_COLUMNS, *labels})
-    if any(map(photos.named, table.headings.values())):  # a bare list, with no header
+    if not set(_NAME_COLUMNS) & table.headings.keys() and any(map(photos.named, table.headings.values())):  # no header
         table = replace(table, rows=[Row(1, table.headings), *table.rows])
-    names = _name_column(table, photos)
+    names = _name_column(table, photos, labels)
     found = PhotoTable(table, {}, [])
     for row in table.rows:
         files = photos.named(name := row.cells[names])
