@@ -28,6 +28,7 @@ NAMES = {
 }
 FLAWS = {
     "impossible dates": {"PatientBirthDate": "00000000", "StudyDate": "20241345", "StudyTime": "256199"},
+    "placeholder dates": {"PatientBirthDate": "00010101", "ContentDate": "99991231"},
     "old dates": {"PatientBirthDate": "1957.02.03", "StudyTime": "10:15:00"},
     "long study texts": {"AccessionNumber": "A" * 30, "StudyID": "S" * 30, "StudyDescription": "D" * 99},
     "empty values": dict.fromkeys([*PATIENT, *STUDY, *UIDS, "SpecificCharacterSet"], ""),

@@ -53,11 +53,11 @@ def draw_rings(canvas: Pixels, rings: Sequence[Ring], colour: Colour = GREEN, wi
 
 
 def draw_label(canvas: Pixels, text: str, at: Floats, colour: Colour = WHITE, away: Floats | None = None) -> None:
-    """Text on a dark plate, centred on `at`, or next to it in the direction `away`. It stays inside the picture."""
+    """Text on a dark plate, centred on `at` or clear of it along the unit vector `away`, and inside the picture."""
     font, size = _font(), _text_size(canvas)
     plate = np.array([_text_width(text, font, size) + 0.6 * size, _LINE_PITCH * size])
     if away is not None:
-        at = at + away / (np.abs(away) / (plate / 2 + size / 2)).max()
+        at = at + away * (np.abs(away) @ plate / 2 + 0.6 * size)
     corner = np.maximum(np.minimum(at - plate / 2, canvas.shape[1::-1] - plate), 0)
     (left, top), (right, bottom) = corner.astype(int).tolist(), (corner + plate).astype(int).tolist()
     canvas[top:bottom, left:right] //= 4
@@ -71,7 +71,7 @@ def draw_span(canvas: Pixels, ends: Floats, label: str, colour: Colour = WHITE, 
     across = along[::-1] * (1, -1)
     tick = across * _text_size(canvas) / 3
     paths = [ends, np.array([start - tick, start + tick]), np.array([end - tick, end + tick])]
-    _stroke(canvas, paths, False, colour, max(1, _line_width(canvas) // 2))
+    _stroke(canvas, paths, False, colour, _line_width(canvas) // 2 + 1)  # thinner, since it crosses the lesion
     middle = (start + end) / 2
     inward = across if across @ (np.array(canvas.shape[1::-1]) / 2 - middle) >= 0 else -across
     draw_label(canvas, label, end if label_at_end else middle, colour, along if label_at_end else inward)

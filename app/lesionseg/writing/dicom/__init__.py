@@ -7,7 +7,6 @@ from pydicom import Dataset
 
 from lesionseg.analysis.finding import Finding
 from lesionseg.options import Format
-from lesionseg.reading.opening import decoding
 from lesionseg.writing.dicom.capture import capture
 from lesionseg.writing.dicom.instances import Origin, is_our_result
 from lesionseg.writing.dicom.provenance import with_stated_provenance
@@ -25,12 +24,11 @@ _WRITERS: dict[Format, Callable[[Origin], Dataset]] = {
 
 def results(finding: Finding) -> list[Dataset]:
     """The Segmentation, the measurement report that refers to it, and the Secondary Capture."""
-    with decoding("DICOM"):
-        origin = Origin.of(finding)
-        return [write(origin) for write in _WRITERS.values()]
+    origin = Origin.of(finding)
+    return [write(origin) for write in _WRITERS.values()]
 
 
 def dicom_file(finding: Finding, format: Format) -> bytes:
-    with decoding("DICOM"), io.BytesIO() as buffer:
+    with io.BytesIO() as buffer:
         _WRITERS[format](Origin.of(finding)).save_as(buffer, enforce_file_format=True)
         return buffer.getvalue()

@@ -118,7 +118,9 @@ def report(origin: Origin) -> Dataset:
     )
     device = sr.DeviceObserverIdentifyingAttributes(derived_uid(MANUFACTURER), name=MANUFACTURER)
     content = sr.MeasurementReport(
-        sr.ObservationContext(observer_device_context=sr.ObserverContext(sr.CodedConcept.from_code(codes.DEVICE), device)),
+        sr.ObservationContext(
+            observer_device_context=sr.ObserverContext(sr.CodedConcept.from_code(codes.DEVICE), device)
+        ),
         procedure_reported=codes.DERMOSCOPY,
         imaging_measurements=_groups(origin, segmentation),
     )

@@ -11,6 +11,7 @@ from pydicom.dataelem import DataElement
 from pydicom.valuerep import DA, MAX_VALUE_LEN, TM, DSfloat
 
 from lesionseg.reading.dicom import plain, stored
+from lesionseg.reading.opening import decoding
 
 _IDENTIFIERS = ("PatientID", "PatientName", "IssuerOfPatientID")  # by which an archive knows the patient
 _TEXTS = ("AccessionNumber", "StudyID", "StudyDescription", "ReferringPhysicianName", "DeidentificationMethod")
@@ -38,7 +39,7 @@ def _moment(text: str, kind: type[DA | TM]) -> str:
     """A date or time without the separators of older files. Empty if there is no such moment."""
     text = re.sub(r"[-./]" if kind is DA else ":", "", text)
     try:
-        return text if kind(text) else ""
+        return text if kind(text) and (kind is TM or text[0] in "12") else ""  # the year 1 is a placeholder
     except ValueError:
         return ""
 
@@ -103,7 +104,9 @@ def copy_deidentification(source: Dataset, output: Dataset) -> None:
     """After `copy_patient_texts`, which brings the method's name."""
     copy_choice(source, output, "PatientIdentityRemoved", "YES", "NO")
     copy_choice(source, output, "LongitudinalTemporalInformationModified", "UNMODIFIED", "MODIFIED", "REMOVED")
-    items = (_copy_texts(item, Dataset(), _CODE_TEXTS) for item in source.get("DeidentificationMethodCodeSequence", ()))
+    with decoding("DICOM"):  # pydicom parses a sequence only now
+        listed = source.get("DeidentificationMethodCodeSequence", ())
+        items = [_copy_texts(item, Dataset(), _CODE_TEXTS) for item in listed]
     if methods := [item for item in items if len(item) == len(_CODE_TEXTS)]:
         output.DeidentificationMethodCodeSequence = methods
     elif output.get("PatientIdentityRemoved") == "YES":
