@@ -103,14 +103,23 @@ def _palette():
     return written(dataset)
 
 
-def _deep(name, pixels, bits):
+def _deep(name, pixels, bits, shift=0):
     dataset = parsed(changed(kind(name), BitsAllocated=16, BitsStored=bits, HighBit=bits - 1))
-    dataset.add_new("PixelData", "OW", np.rint(pixels / 255 * (2**bits - 1)).astype("<u2").tobytes())
+    dataset.add_new("PixelData", "OW", (np.rint(pixels / 255 * (2**bits - 1)) * 2**shift).astype("<u2").tobytes())
     return written(dataset)
 
 
 def _jpeg_2000(syntax, model, pixels=PIXELS, **options):
     return with_frame(kind("rgb"), syntax, saved(pixels, "JPEG2000", no_jp2=True, **options), model)
+
+
+def _codestream(name):
+    return form(name)[form(name).index(b"\xff\x4f\xff\x51") :]
+
+
+def _rgb_jpeg_with_short_marker():
+    data = _bare_rgb_jpeg().replace(b"\1\x11\0\2\x11\0\3\x11", b"\0\x11\0\1\x11\0\2\x11")
+    return data[:2] + b"\xff\xee\0\x0cAdobe" + bytes(5) + data[2:].replace(b"\3\1\0\2\0\3", b"\3\0\0\1\0\2")
 
 
 def _bare_rgb_jpeg():
@@ -135,6 +144,12 @@ EXACT = {
         PhotometricInterpretation='"RGB"',
     ),
     "16-bit": lambda: _deep("rgb", PIXELS, 16),
+    "deflated": lambda: through("dcmconv +td", kind("rgb")),
+    "12 bits called 16": lambda: changed(_deep("rgb", PIXELS, 12), BitsStored=16, HighBit=15),
+    "12 high bits": lambda: changed(_deep("rgb", PIXELS, 12, shift=4), HighBit=15),
+    "12 low bits called high": lambda: changed(_deep("rgb", PIXELS, 12), HighBit=15),
+    "12-bit jpeg-ls": lambda: through("dcmcjpls", _deep("rgb", PIXELS, 12)),
+    "16-bit jpeg 2000": lambda: with_frame(kind("16-bit"), uid.JPEG2000Lossless, _codestream("jp2 16-bit"), "RGB"),
     "12-bit big endian": lambda: through("dcmconv +tb", _deep("rgb", PIXELS, 12)),
     "lossless jpeg": lambda: through("dcmcjpeg +e1", kind("rgb")),
     "lossless jpeg, predictor 6": lambda: through("dcmcjpeg +el", kind("rgb")),
@@ -162,6 +177,9 @@ CLOSE = {
     "jpeg extended": lambda: through("dcmcjpeg +ee", kind("rgb")),
     "jpeg rgb": lambda: through("dcmcjpeg +eb +cr", kind("rgb")),
     "jpeg rgb, unmarked": lambda: with_frame(kind("rgb"), uid.JPEGBaseline8Bit, _bare_rgb_jpeg(), "RGB"),
+    "jpeg rgb, short marker": lambda: with_frame(
+        kind("rgb"), uid.JPEGBaseline8Bit, _rgb_jpeg_with_short_marker(), "RGB"
+    ),
     "jpeg ybr called rgb": lambda: changed(kind("vl photographic"), PhotometricInterpretation="RGB"),
     "decompressed": lambda: through("dcmdjpeg", kind("vl photographic")),
     "ybr": lambda: through("dcmdjpeg +cn", kind("vl photographic")),

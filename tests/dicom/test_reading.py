@@ -1,12 +1,14 @@
+from pathlib import Path
+
 import numpy as np
 import pytest
 from PIL import Image
-from pydicom import uid
+from pydicom import Dataset, uid
 from pydicom.encaps import get_frame
 
 import lesionseg
 from lesionseg.reading import read_photo
-from tests.dicom.files import CLOSE, EXACT, GREYS, changed, kind, parsed, through, with_frame
+from tests.dicom.files import CLOSE, EXACT, GREYS, changed, kind, parsed, through, with_frame, written
 from tests.reading.forms import (
     GREY,
     MASK,
@@ -93,7 +95,69 @@ def test_unequal_spacing_gives_millimetres_along_each_axis():
 @pytest.mark.parametrize("spacing", [None, "", "0\\0", "-1\\1", "nan\\1", "0.1", "0,1\\0,1"])
 def test_unusable_spacing_gives_no_millimetres(spacing):
     data = changed(kind("siim"), PixelSpacing=spacing, ImagerPixelSpacing="0.004\\0.004")
-    assert read_photo(data).spacing is None
+    photo = read_photo(data)
+    assert photo.spacing is None and bool(photo.uncalibrated) == bool(spacing)
+
+
+@pytest.mark.parametrize(
+    ("attributes", "word"),
+    [
+        ({"PixelSpacing": "1\\1"}, "1 mm"),
+        ({"PixelSpacing": "0.352778\\0.352778"}, "72 dpi"),
+        ({"PixelSpacing": "0.26\\0.26"}, "96 dpi"),
+        ({"PixelSpacing": "0.0846667\\0.0846667"}, "300 dpi"),
+        ({"PixelSpacing": "0.004\\0.004", "ImagerPixelSpacing": "4e-3\\4e-3"}, "ImagerPixelSpacing"),
+        ({"PixelSpacing": "0.02\\0.02", "NominalScannedPixelSpacing": "0.02\\0.02"}, "NominalScanned"),
+    ],
+)
+def test_a_spacing_that_was_not_calibrated_gives_a_warning_and_no_millimetres(attributes, word):
+    result = lesionseg.measure(changed(kind("siim"), **attributes), MASK)
+    assert result.measurements.area_mm2 is None
+    assert [word in each.message for each in result.warnings if each.code == "uncalibrated_spacing"] == [True]
+
+
+def test_a_spacing_that_differs_from_the_sensors_is_believed():
+    data = changed(kind("siim"), PixelSpacing="0.085\\0.085", ImagerPixelSpacing="0.004\\0.004")
+    assert read_photo(data).spacing == (0.085, 0.085)
+
+
+@pytest.mark.parametrize("group", ["SharedFunctionalGroupsSequence", "PerFrameFunctionalGroupsSequence"])
+def test_spacing_is_read_from_functional_groups(group):
+    dataset, item, measures = parsed(kind("true colour capture")), Dataset(), Dataset()
+    measures.PixelSpacing, item.PixelMeasuresSequence = [0.01, 0.02], [measures]
+    setattr(dataset, group, [item])
+    assert read_photo(written(dataset)).spacing == (0.02, 0.01)
+
+
+def test_shape_is_measured_on_the_skin_where_pixels_are_not_square():
+    rows, columns = np.indices(MASK.shape)
+    disc = np.hypot(columns - 250, 2 * (rows - 200)) < 160
+    data = changed(kind("siim"), PixelAspectRatio="2\\1")
+    assert lesionseg.measure(data, disc).measurements.circularity > 0.99
+    assert lesionseg.measure(kind("siim"), disc).measurements.circularity < 0.85
+
+
+def test_htj2k_is_read():
+    """The fixture is this ramp, losslessly encoded by OpenJPH."""
+    y, x = np.indices((64, 128))
+    frame = Path(__file__).with_name("synthetic-ramp.j2c").read_bytes()
+    data = with_frame(changed(kind("rgb"), Rows=64, Columns=128), uid.HTJ2KLossless, frame, "YBR_RCT")
+    assert np.array_equal(read_photo(data).larger(), np.dstack([120 + x, 90 + x, 60 + x + y]))
+
+
+@pytest.mark.parametrize(("name", "model"), [("rgb", "YBR_FULL"), ("ybr", "RGB"), ("jpeg rgb, unmarked", "YBR_FULL")])
+def test_the_colours_of_a_wrong_header_are_flagged(name, model):
+    assert not read_photo(kind(name)).impossible_colour
+    result = lesionseg.segment(changed(kind(name), PhotometricInterpretation=model), "clustering")
+    assert result.needs_review and "impossible_colour" in [warning.code for warning in result.warnings]
+
+
+def test_a_deflated_file_is_inflated_only_as_far_as_its_pixels():
+    data = through("dcmconv +td", changed(kind("rgb"), Rows=20_000, Columns=20_000))
+    assert refusal(read_photo, data).code == "too_many_pixels"
+    padded = parsed(kind("deflated"))
+    padded.add_new("DataSetTrailingPadding", "OB", bytes(20_000_000))
+    assert len(read_photo(written(padded)).dicom.buffer.getvalue()) < 1_000_000
 
 
 @pytest.mark.parametrize(
@@ -104,6 +168,8 @@ def test_unusable_spacing_gives_no_millimetres(spacing):
         ({"Modality": '"MR"'}, "not_a_photograph", "MR"),
         ({"SOPClassUID": uid.EncapsulatedPDFStorage, "PixelData": None}, "not_a_photograph", "PDF"),
         ({"SOPClassUID": "1.2.3.4"}, "not_a_photograph", "unknown class"),
+        ({"Manufacturer": "lesionseg"}, "not_a_photograph", "result of lesionseg"),
+        ({"Rows": None}, "damaged_file", "damaged"),
         ({"NumberOfFrames": "3"}, "multiple_frames", "3 pages or frames"),
         ({"PixelData": None}, "truncated_file", "no pixel data"),
         ({"Rows": 500}, "truncated_file", "cut off"),
@@ -119,7 +185,6 @@ def test_what_is_not_one_photograph_is_refused(attributes, code, word):
 
 def test_other_compressions_are_refused():
     for data in (
-        through("dcmconv +td", kind("rgb")),
         through("dcmcjpeg +e1", kind("16-bit")),
         with_frame(kind("rgb"), uid.MPEG4HP41, bytes(99), "RGB"),
     ):
@@ -131,7 +196,7 @@ def test_a_picture_of_another_size_than_stated_is_refused(name):
     assert refusal(read_photo, changed(kind(name), Columns=400)).code == "damaged_file"
 
 
-@pytest.mark.parametrize("name", ["rgb", "siim", "lossless jpeg", "jpeg-ls", "rle", "jpeg 2000"])
+@pytest.mark.parametrize("name", ["rgb", "deflated", "siim", "lossless jpeg", "jpeg-ls", "rle", "jpeg 2000"])
 def test_a_cut_off_file_is_refused(name):
     for share in (0.1, 0.6, 0.99):
         assert refusal(read_photo, kind(name)[: int(len(kind(name)) * share)]).code == "truncated_file"

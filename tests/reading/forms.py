@@ -2,6 +2,7 @@
 
 import io
 import struct
+import zlib
 from functools import cache
 
 import cv2
@@ -41,7 +42,7 @@ def deep(pixels):
 
 
 def by_opencv(pixels, extension, *options):
-    return cv2.imencode(extension, pixels[..., ::-1], options)[1].tobytes()
+    return cv2.imencode(extension, pixels[..., [2, 1, 0, 3][: pixels.shape[2]]], options)[1].tobytes()
 
 
 def by_tifffile(*pages, **options):
@@ -83,6 +84,28 @@ def with_long_text(pixels):
     return saved(pixels, "PNG", pnginfo=info)
 
 
+def with_unused_alpha(pixels):
+    """A BMP whose header names an alpha channel."""
+    height, width = pixels.shape[:2]
+    rows = np.dstack([pixels[::-1, :, ::-1], np.zeros((height, width), np.uint8)]).tobytes()
+    header = struct.pack(
+        "<IiiHHII16x4I52x", 108, width, height, 1, 32, 3, len(rows), 255 << 16, 255 << 8, 255, 255 << 24
+    )
+    return struct.pack("<2sI4xI", b"BM", 122 + len(rows), 122) + header + rows
+
+
+def interlaced(pixels):
+    starts_and_steps = zip(
+        (0, 0, 4, 0, 2, 0, 1), (8, 8, 8, 4, 4, 2, 2), (0, 4, 0, 2, 0, 1, 0), (8, 8, 4, 4, 2, 2, 1), strict=True
+    )
+    rows = [b"\0" + row.tobytes() for y, down, x, across in starts_and_steps for row in pixels[y::down, x::across]]
+    header = struct.pack(">II5B", *pixels.shape[1::-1], 8, 2, 0, 0, 1)
+    chunks = [b"IHDR" + header, b"IDAT" + zlib.compress(b"".join(rows), 1), b"IEND"]
+    return b"\x89PNG\r\n\x1a\n" + b"".join(
+        struct.pack(">I", len(chunk) - 4) + chunk + struct.pack(">I", zlib.crc32(chunk)) for chunk in chunks
+    )
+
+
 def cmyk(pixels):
     return Image.fromarray(pixels).convert("CMYK")
 
@@ -92,6 +115,7 @@ LOSSLESS = {
     "png": lambda p: saved(p, "PNG"),
     "png opaque alpha": lambda p: saved(Image.fromarray(p).convert("RGBA"), "PNG"),
     "png 16-bit": lambda p: by_opencv(deep(p), ".png"),
+    "png interlaced": interlaced,
     "png long text": with_long_text,
     "png trailing bytes": lambda p: saved(p, "PNG") + b"trailer" * 9,
     "tiff": lambda p: saved(p, "TIFF"),
@@ -103,10 +127,15 @@ LOSSLESS = {
     "tiff 16-bit planes": lambda p: by_tifffile(
         np.moveaxis(deep(p), 2, 0), photometric="rgb", planarconfig="separate", compression="zlib"
     ),
+    "tiff 16-bit planes, uncompressed": lambda p: by_tifffile(
+        np.moveaxis(deep(p), 2, 0), photometric="rgb", planarconfig="separate"
+    ),
+    "tiff 16-bit deflate": lambda p: by_tifffile(THUMBNAIL, deep(p), compression="zlib"),
     "tiff thumbnail last": lambda p: by_tifffile(p, THUMBNAIL),
     "tiff thumbnail first": lambda p: by_tifffile(THUMBNAIL, p),
     "bigtiff": lambda p: saved(p, "TIFF", big_tiff=True),
     "bmp": lambda p: saved(p, "BMP"),
+    "bmp unused alpha": with_unused_alpha,
     "webp lossless": lambda p: saved(p, "WEBP", lossless=True, quality=0),
     "jp2": lambda p: saved(p, "JPEG2000"),
     "j2k": lambda p: saved(p, "JPEG2000", no_jp2=True),
@@ -117,6 +146,7 @@ LOSSY = {
     "jpeg progressive": lambda p: saved(p, "JPEG", progressive=True),
     "jpeg cmyk": lambda p: saved(cmyk(p), "JPEG"),
     "jpeg cmyk progressive": lambda p: saved(cmyk(p), "JPEG", progressive=True),
+    "jpeg cmyk subsampled": lambda p: saved(cmyk(p), "JPEG", subsampling=2),
     "jpeg rgb": lambda p: saved(p, "JPEG", keep_rgb=True),
     "jpeg restart markers": lambda p: saved(p, "JPEG", restart_marker_rows=1),
     "jpeg trailing bytes": lambda p: saved(p, "JPEG") + b"\0\0\0\x18ftypmp42\xff\xd8" * 99,

@@ -16,6 +16,8 @@ from tests.reading.forms import (
     METHODS,
     PIXELS,
     SIZE,
+    by_opencv,
+    by_tifffile,
     clean_mask,
     deep,
     difference,
@@ -54,6 +56,51 @@ def test_a_lossy_form_gives_the_same_colours_and_border(name):
         assert jaccard(lesionseg.segment(form(name), method).mask, clean_mask(method)) >= 0.9
 
 
+@pytest.mark.parametrize("name", ["jpeg", "jpeg progressive", "jpeg restart markers", "jpeg cmyk subsampled"])
+@pytest.mark.parametrize("trailer", [b"", bytes(5000), b"Saved by a camera" * 99, b"\x01\xff\xd8\xff\xc3\x00" * 99])
+def test_a_whole_jpeg_needs_no_end_marker(name, trailer):
+    assert difference(form(name)[:-2] + trailer, form(name)) == 0
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        (b"JFIF\0\1", b"JFIF\0\7"),
+        (b"\x03\x11\0\x3f\0", b"\x03\x11\0\0\0"),
+        (b"\xff\xd9", b"padding " * 3 + b"\xff\xd9"),
+        (b"\xff\xd3", b"padding " * 3 + b"\xff\xd3"),
+    ],
+    ids=["unknown version", "scan parameters left 0", "bytes before the end", "bytes before a restart"],
+)
+def test_harmless_oddities_of_a_jpeg_change_nothing(old, new):
+    data = form("jpeg restart markers")
+    assert old in data and difference(data.replace(old, new, 1), data) == 0
+
+
+def test_a_heic_with_a_second_view_gives_its_primary_picture():
+    data = saved(~PIXELS, "HEIF", save_all=True, append_images=[Image.fromarray(PIXELS)], primary_index=1)
+    assert difference(data) < 2
+
+
+@pytest.mark.parametrize("bits", range(8, 17))
+@pytest.mark.parametrize(
+    "save", [lambda p: by_opencv(p, ".png"), by_tifffile, lambda p: p], ids=["png", "tiff", "array"]
+)
+def test_a_sensors_bits_in_a_16_bit_file_give_the_same_colours(save, bits):
+    assert difference(save(np.rint(PIXELS / 255 * (2**bits - 1)).astype(np.uint16))) < 0.6
+
+
+def test_a_dark_photo_widened_to_16_bits_stays_dark():
+    assert difference(by_opencv(deep(PIXELS // 3), ".png"), PIXELS // 3) == 0
+
+
+@pytest.mark.parametrize("size", [(1607, 1213), (2500, 2001)])
+@pytest.mark.parametrize("format", ["TIFF", "BMP", "PNG"])
+def test_an_array_is_reduced_to_the_very_pixels_that_pillow_gives(format, size):
+    image = Image.fromarray(PIXELS).resize(size, Image.Resampling.NEAREST)
+    assert difference(saved(image, format), image) == 0
+
+
 @pytest.mark.parametrize("name", GREYS)
 def test_a_grey_file_reads_like_a_png_of_the_same_greys(name):
     assert difference(GREYS[name](GREY), saved(GREY, "PNG")) <= (1 if name == "jpeg" else 0)
@@ -79,6 +126,9 @@ def test_every_orientation_is_read_upright(format, orientation):
         data = saved(stored, format, exif=exif)
     photo = read_photo(data)
     assert photo.size == OFF_CENTRE.shape[1::-1]
+    assert photo.orientation == (1 if format in ("WEBP", "AVIF", "HEIF") else orientation)
+    assert np.abs(photo.grey().astype(int) - Image.fromarray(OFF_CENTRE).convert("L")).mean() < 3
+    assert np.abs(photo.cropped((30, 10, 100, 140)).larger().astype(int) - OFF_CENTRE[10:150, 30:130]).mean() < 3
     assert difference(data, OFF_CENTRE) <= (0 if format in ("PNG", "TIFF", "LZW") else 3)
     assert np.abs(photo.larger().astype(int) - OFF_CENTRE).mean() < 3
 

@@ -1,13 +1,35 @@
+import io
+import re
+
+import cv2
 import numpy as np
 import pytest
 from PIL import Image
 
-from lesionseg.reading import read_mask
-from tests.reading.forms import GREY, MASK, PIXELS, SIZE, by_opencv, deep, form, oriented, refusal, saved
+from lesionseg.reading import read_mask, read_photo
+from tests.reading.forms import (
+    GREY,
+    MASK,
+    PIXELS,
+    SIZE,
+    by_opencv,
+    by_tifffile,
+    deep,
+    form,
+    oriented,
+    refusal,
+    saved,
+    with_unused_alpha,
+)
 from tests.support import decoded, jaccard, real_data
 
 ONES = MASK // 255
 WHITE = np.full_like(MASK, 255)
+ROWS, COLUMNS = np.indices(MASK.shape)
+LEFT = COLUMNS.mean() > COLUMNS
+CORE = cv2.erode(ONES, np.ones((41, 41)))
+BANDED = np.where(cv2.erode(ONES, np.ones((9, 9))), ONES, MASK)
+AT_EDGE, IN_CORNER = np.hypot(ROWS - 200, COLUMNS - 40) < 110, np.hypot(ROWS - 40, COLUMNS - 40) < 110
 
 
 def palette(indices, colours, **options):
@@ -49,16 +71,60 @@ FORMS = {
     "float array": MASK / 255,
     "rgba array": np.dstack([MASK] * 3 + [WHITE]),
 }
-UNCLEAR = {
-    "the photo": form("jpeg"),
-    "the photo in grey": GREY,
+FORMS |= {
+    "16-bit rgb 0/1": by_opencv(painted([1] * 3).astype(np.uint16), ".png"),
     "16-bit rgb 0/255": by_opencv(painted([255] * 3).astype(np.uint16), ".png"),
-    "inverted": ~MASK,
-    "red on white": saved(~painted([0, 255, 255]), "PNG"),
-    "labels 1 and 2": ONES + 1,
-    "probabilities": np.linspace(0, 1, MASK.size).reshape(MASK.shape),
-    "not a number": np.where(MASK, 1, np.nan),
-    "dicom": bytes(128) + b"DICM",
+    "16-bit rgba 0/1": by_opencv(np.dstack([ONES] * 3 + [deep(WHITE)]), ".png"),
+    "16-bit paint 0/255": by_opencv(painted([255] * 4).astype(np.uint16), ".png"),
+    "16-bit rgb tiff, lzw": by_opencv(painted([1] * 3).astype(np.uint16), ".tif"),
+    **{f"{kind} tiff": by_tifffile(ONES.astype(kind)) for kind in ("i1", "i4", "i8", "u8", "f2", "f8")},
+    **{f"{kind} tiff, deflated": by_tifffile(ONES.astype(kind), compression="zlib") for kind in ("i8", "f8")},
+    **{f"{kind} array": MASK.astype(kind) for kind in ("i2", ">u2", "u4", "u8", "f2")},
+    "array with one channel": ONES[..., None],
+    "bool array in columns": np.asfortranarray(MASK > 0),
+    "image": Image.fromarray(MASK > 0),
+    "labels": ONES + CORE,
+    "labels as floats": (ONES + CORE).astype(np.float32),
+    "grey with a core": saved(85 * (ONES + CORE), "PNG"),
+    "green with a yellow core": palette(ONES + CORE, [0, 0, 0, 0, 100, 0, 255, 255, 0]),
+    "0/1 with white inside": ONES | 255 * CORE,
+    "two bright greys": np.where(LEFT, MASK, 200 * ONES),
+    "paint in two colours": np.where(LEFT[..., None], painted([0, 0, 90, 255]), painted([255, 255, 0, 255])),
+    "black and red paint": np.where(LEFT[..., None], painted([0, 0, 0, 255]), painted([255, 0, 0, 255])),
+    "overlapping strokes": saved(np.dstack([MASK, 0 * MASK, 0 * MASK, 60 * ONES + 120 * (LEFT & ONES)]), "PNG"),
+    "a black sheet with a margin": np.dstack([MASK] * 3 + [np.pad(WHITE[5:-5, 5:-5], 5)]),
+    "bmp unused alpha": with_unused_alpha(painted([255] * 3)),
+}
+NEGATIVES = {
+    "boolean tiff": lambda mask: by_tifffile(mask),
+    "white is zero 0/1": lambda mask: by_tifffile(mask.astype(np.uint8), photometric="miniswhite", compression="zlib"),
+    "white is zero, shown white": lambda mask: by_tifffile(~mask * np.uint8(255), photometric="miniswhite"),
+    "inverting palette": lambda mask: palette(mask * np.uint8(255), np.arange(255, -1, -1).repeat(3).tolist()),
+    "inverting palette 0/1": lambda mask: palette(mask.view(np.uint8), np.arange(255, -1, -1).repeat(3).tolist()),
+    "two colours, white first": lambda mask: palette(mask.view(np.uint8), [255, 255, 255, 0, 0, 0]),
+    "image": lambda mask: Image.open(io.BytesIO(by_tifffile(mask))),
+}
+UNCLEAR = {
+    "the photo": (form("jpeg"), "background|shades"),
+    "the photo in grey": (GREY, "background|shades"),
+    "inverted": (~MASK, "inverted"),
+    "inverted, one dark corner pixel": (~MASK * (np.arange(MASK.size) > 0).reshape(MASK.shape), "inverted"),
+    "inverted, at the edge": (~AT_EDGE, "inverted"),
+    "inverted, in a corner": (~IN_CORNER, "inverted"),
+    "inverted, in a dark frame": (np.pad(~MASK[1:-1, 1:-1], 1), "inverted"),
+    "red on white": (saved(~painted([0, 255, 255]), "PNG"), "background"),
+    "labels 1 and 2": (ONES + 1, "background"),
+    "0/1 touched up in white": (np.where(LEFT, MASK, ONES), r"labels \(1 and 255"),
+    "a band to ignore": (BANDED, r"labels \(1 and 255"),
+    "a band to ignore, in a palette": (palette(BANDED, [0, 0, 0, 128, 0, 0, *[224, 224, 192] * 254]), "labels"),
+    "an outline": (MASK - cv2.erode(MASK, np.ones((5, 5))), "outline"),
+    "0/1 as a jpeg": (saved(ONES, "JPEG"), "JPEG"),
+    "one dark colour": (palette(0 * ONES, [68, 1, 84]), "empty or full"),
+    "a negative in a corner": (by_tifffile(IN_CORNER), "negative"),
+    "probabilities": (np.linspace(0, 1, MASK.size).reshape(MASK.shape), "shades"),
+    "not a number": (np.where(MASK, 1, np.nan), "missing"),
+    "words": (MASK.astype(str), "booleans or numbers"),
+    "dicom": (bytes(128) + b"DICM", "no Segmentation"),
 }
 
 
@@ -85,7 +151,39 @@ def test_a_mask_may_be_empty_or_full(level):
 
 @pytest.mark.parametrize("name", UNCLEAR)
 def test_what_is_not_clearly_a_mask_is_refused(name):
-    assert refusal(read_mask, UNCLEAR[name], SIZE).code == "bad_mask"
+    source, cause = UNCLEAR[name]
+    error = refusal(read_mask, source, SIZE)
+    assert error.code == "bad_mask" and re.search(cause, error.message)
+
+
+def photo_of(mask):
+    return read_photo(np.where(mask[..., None], np.uint8([120, 80, 60]), np.uint8([220, 180, 160])))
+
+
+@pytest.mark.parametrize("name", NEGATIVES)
+def test_a_file_shown_as_its_negative_gives_the_lesion_wherever_it_lies(name):
+    for mask, photo in ((MASK > 0, SIZE), (AT_EDGE, SIZE), (IN_CORNER, photo_of(IN_CORNER))):
+        assert np.array_equal(read_mask(NEGATIVES[name](mask), photo), mask)
+
+
+def test_the_photo_tells_a_lesion_that_fills_the_frame_from_an_inverted_mask():
+    assert np.array_equal(read_mask(~IN_CORNER, photo_of(~IN_CORNER)), ~IN_CORNER)
+    assert "inverted" in refusal(read_mask, ~LEFT, photo_of(LEFT)).message
+
+
+def test_an_empty_layer_or_boolean_tiff_is_empty():
+    for source in (saved(np.dstack([WHITE] * 3 + [0 * MASK]), "PNG"), by_tifffile(MASK > 255)):
+        assert not read_mask(source, SIZE).any()
+
+
+def test_two_labels_survive_jpeg():
+    assert jaccard(read_mask(saved(85 * (ONES + CORE), "JPEG"), SIZE), MASK) > 0.98
+
+
+@pytest.mark.parametrize("sigma", [1, 4, 8])
+def test_the_faint_end_of_a_blur_is_no_label(sigma):
+    soft = cv2.GaussianBlur(MASK, (0, 0), sigma)
+    assert np.array_equal(read_mask(soft, SIZE), soft > 127)
 
 
 def test_a_mask_of_another_size_is_refused_with_both_sizes():

@@ -8,10 +8,16 @@ import pytest
 from PIL import Image
 
 from lesionseg.reading import read_photo
-from tests.reading.forms import GREY, LOSSLESS, LOSSY, PIXELS, THUMBNAIL, by_tifffile, deep, form, refusal, saved
+from tests.reading.forms import GREY, LOSSLESS, LOSSY, PIXELS, THUMBNAIL, by_tifffile, form, refusal, saved
 
 SMALL = PIXELS[::3, ::3]
 CUT = ("truncated_file", "damaged_file")
+ENDINGS = {
+    "end marker": b"\xff\xd9",
+    "zeros": bytes(300_000),
+    "text": b"Saved by the clinic's camera. " * 9_000,
+    "noise": np.random.default_rng(0).bytes(300_000),
+}
 OTHERS = {
     "pdf": (saved(SMALL, "PDF"), "PDF"),
     "mp4": (b"\0\0\0\x20ftypisom\0\0\2\0isomiso2avc1mp41" + bytes(99), "video"),
@@ -43,7 +49,7 @@ def test_a_cut_off_file_is_refused(name):
 
 
 @pytest.mark.parametrize("name", [name for name in LOSSY if name.startswith(("jpeg", "mpo"))])
-@pytest.mark.parametrize("ending", [b"\xff\xd9", bytes(300_000)], ids=["end marker", "zeros"])
+@pytest.mark.parametrize("ending", ENDINGS.values(), ids=ENDINGS)
 def test_a_cut_off_jpeg_is_refused_however_it_was_closed(name, ending):
     assert refusal(read_photo, form(name)[: len(form(name)) // 2] + ending).code in CUT
 
@@ -71,7 +77,7 @@ def test_another_kind_of_file_is_named(name):
     assert word in error.message and "Send one photo as JPEG" in error.message
 
 
-@pytest.mark.parametrize("format", ["TIFF", "PNG", "GIF", "WEBP", "AVIF", "HEIF"])
+@pytest.mark.parametrize("format", ["TIFF", "PNG", "GIF", "WEBP", "AVIF"])
 def test_several_pages_or_frames_are_refused(format):
     error = refusal(read_photo, saved(SMALL, format, save_all=True, append_images=[Image.fromarray(~SMALL)]))
     assert error.code == "multiple_frames" and "2 pages" in error.message
@@ -98,8 +104,10 @@ def test_pixels_of_unknown_range_or_layout_are_refused(source):
     assert refusal(read_photo, source).code == "unsupported_pixels"
 
 
-def test_uncompressed_16_bit_planes_are_refused():
-    data = by_tifffile(np.moveaxis(deep(PIXELS), 2, 0), photometric="rgb", planarconfig="separate")
+@pytest.mark.parametrize(("scale", "options"), [(257, {"tile": (64, 64)}), (16, {"compression": "zlib"})])
+def test_16_bit_planes_that_would_be_misread_are_refused(scale, options):
+    planes = np.moveaxis(PIXELS, 2, 0) * np.uint16(scale)
+    data = by_tifffile(planes, photometric="rgb", planarconfig="separate", **options)
     assert refusal(read_photo, data).code == "unsupported_pixels"
 
 

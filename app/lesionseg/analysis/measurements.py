@@ -62,9 +62,9 @@ def _rounded(value: Any) -> Any:
 
 def measure_border(photo: Photo, border: Border, spacing: Spacing | None) -> Measurements:
     runs, area = border.runs, border.runs.area
-    scale = np.array(spacing or (1.0, 1.0))
+    scale = np.array(spacing or (1.0, photo.pixel_aspect))
     in_pixels = lengths(border.rings)
-    on_skin = lengths([ring * scale for ring in border.rings]) if spacing else in_pixels
+    on_skin = lengths([ring * scale for ring in border.rings]) if (scale != 1).any() else in_pixels
     area_on_skin = area * float(scale.prod())
     values: dict[str, Any] = {"area_px": area}
     for name in ("perimeter", "max_diameter", "min_diameter"):

@@ -1,94 +1,110 @@
-"""Masks as people save them: 0/1, 0/255, 1-bit, 16-bit, palette, RGB or on a transparent ground."""
+"""Masks as people save them. Each gives the lesion that was drawn, or a refusal that names the doubt."""
 
 from functools import reduce
 
+import cv2
 import numpy as np
 from PIL import Image
 
 from lesionseg.errors import LesionsegError
 from lesionseg.imaging.arrays import Floats, Mask, Size
-from lesionseg.reading import png
 from lesionseg.reading.limits import MAX_PIXELS
-from lesionseg.reading.loading import loaded
-from lesionseg.reading.opening import decoding, format_of, open_picture, upright_turn
-from lesionseg.reading.photo import Photo, Source, bytes_of
-from lesionseg.reading.reducing import reduced_jpeg
+from lesionseg.reading.paint import HIGHEST_LABEL, NO_BACKGROUND, bad_mask, lesion_of, lesion_of_layer
+from lesionseg.reading.photo import Photo, open_picture
+from lesionseg.reading.picture import Picture, Samples, held, turned
+from lesionseg.reading.polarity import checked_polarity, either_polarity
+from lesionseg.reading.sources import Source, file_of, picture_of_image
 
-_HIGHEST_LABEL = 16  # up to here, values are labels and not brightness
-_DARK_SHARE = 0.4  # of the brightest value: the most that a background has
-_FLAT_SHARE = 0.008  # of the brightest value: how far a lesion's paint typically strays, as in a JPEG
-_SAMPLE_STEP = 7
-_NO_BACKGROUND = "has no dark background, so it may be a photo, or the lesion is ambiguous"
+_IGNORE_LABEL = 255  # PASCAL VOC's
+_OUTLINE_SHARE = 0.2  # of the area that it encloses: the most that a stroke round a lesion covers
 
 
-def _bad_mask(cause: str) -> LesionsegError:
-    return LesionsegError("bad_mask", f"The mask {cause}. Save it as a PNG with the lesion white on black.")
+def _of_array(array: Floats) -> Picture:
+    if array.dtype.kind not in "biuf" or array.ndim not in (2, 3) or array.shape[2:] > (4,) or not array.size:
+        message = f"The array is {array.dtype} of shape {array.shape}. Pass booleans or numbers, as (height, width)."
+        raise LesionsegError("bad_mask", message)
+    return Picture("array", (array.shape[1], array.shape[0]), held(np.asarray(array)))
 
 
-def _brightness(pixels: Floats) -> Floats:
-    """One value a pixel, from grey, RGB or RGBA."""
-    if pixels.ndim != 3:
-        return pixels
-    brightest: Floats = reduce(np.maximum, np.moveaxis(pixels[..., :3], 2, 0))
-    if pixels.shape[2] != 4 or np.ptp(alpha := pixels[..., 3]) == 0:
-        if brightest.min() > brightest.max() * _DARK_SHARE and (pixels != pixels[0, 0]).any():
-            raise _bad_mask(_NO_BACKGROUND)
-        return brightest
-    shown: Floats = np.where(alpha > alpha.max() / 2, brightest, 0)
-    return shown if shown.any() else alpha  # black paint on a transparent ground
+def _opened(source: Source, photo: Photo | None, max_pixels: int) -> Picture:
+    if isinstance(source, np.ndarray):
+        return _of_array(source)
+    if isinstance(source, Image.Image):
+        return picture_of_image(source, max_pixels)
+    data, name = file_of(source)
+    if name != "DICOM":
+        return open_picture(data, name, max_pixels)
+    from lesionseg.reading import dicom  # pydicom is slow to import
+
+    return dicom.segmentation(dicom.read_dataset(data), photo.dicom if photo else None, max_pixels)
 
 
-def _pixels(image: Image.Image) -> Floats:
-    if image.mode in ("1", "L", "I", "F", "RGB") or image.mode.startswith("I;16"):
-        return np.asarray(image)
-    colours = np.asarray(image.convert("RGBA"))
-    unpainted = image.mode == "P" and (colours == colours[0, 0]).all()  # labels, saved without their colours
-    return np.asarray(image) if unpainted and np.ptp(np.asarray(image)) else colours
+def _of_palette(image: Image.Image) -> tuple[Floats, Floats | None, bool]:
+    indices, used = np.asarray(image), np.flatnonzero(image.histogram())
+    swatches = image.resize((256, 1), Image.Resampling.NEAREST)
+    swatches.frombytes(bytes(range(256)))
+    colours = np.asarray(swatches.convert("RGBA"))[0]
+    brightness, alpha = colours[:, :3].max(axis=1), colours[:, 3].copy()
+    inverting = np.array_equal(brightness, 255 - np.arange(256))  # as ImageJ's
+    unpainted = (colours[used] == colours[used[0]]).all() and len(used) > 1
+    with_band = len(used) > 2 and used[-1] == _IGNORE_LABEL and used[-2] <= HIGHEST_LABEL and not brightness[0]
+    if inverting or unpainted or with_band:
+        return indices, None, inverting
+    if (alpha[used] < 255).any():
+        return cv2.LUT(indices, brightness), cv2.LUT(indices, alpha), False
+    return cv2.LUT(indices, brightness), None, len(used) > 1 and not brightness[used].argmax()
 
 
-def _decoded(data: bytes, max_pixels: int) -> Floats:
-    if (name := format_of(data)) == "DICOM":
-        raise LesionsegError("bad_mask", "It is a DICOM file. Save the mask as a PNG.")
-    with decoding(name):
-        header = open_picture(data, name, max_pixels)
-        image = reduced_jpeg(header, data, header.size)[0] if name == "JPEG" else loaded(header, data)
-        if name == "PNG" and png.sample_bits(data) == 16 and image.mode == "RGB" and not image.getbbox():
-            raise LesionsegError("bad_mask", "Its 16-bit colours are all nearly black. Save it with 8 bits.")
-        turn = upright_turn(header)
-        return _pixels(image if turn is None else image.transpose(turn))
+def _layers(samples: Samples) -> tuple[Floats, Floats | None, bool]:
+    """Each pixel's brightness, its opacity if it has one, and whether a palette turns the stored order round."""
+    if isinstance(samples, Image.Image):
+        if samples.mode == "P":
+            return _of_palette(samples)
+        as_it_is = len(samples.getbands()) == 1 or samples.mode in ("LA", "La", "RGB", "RGBA")
+        samples = np.asarray(samples if as_it_is else samples.convert("RGBA"))
+    kind = {"?": np.uint8, "e": np.float32}.get(samples.dtype.char, samples.dtype.newbyteorder("="))
+    values = np.ascontiguousarray(samples, kind)
+    if values.ndim == 2:
+        return values, None, False
+    planes = list(cv2.split(values) if values.itemsize <= 2 else np.moveaxis(values, 2, 0))
+    alpha = planes.pop() if len(planes) in (2, 4) else None
+    return reduce(np.maximum, planes), alpha, False
 
 
-def _cut(values: Floats) -> Mask:
-    bottom, top = float(values.min()), float(values.max())
-    if not (bottom >= 0 and np.isfinite(top)):
-        raise _bad_mask("has negative or missing values")
-    labels = values.dtype.kind != "f" and top <= _HIGHEST_LABEL
-    if top > bottom > (0 if labels else top * _DARK_SHARE):
-        raise _bad_mask(_NO_BACKGROUND)
-    if labels or top == 0:
-        return values > 0
-    level = values.dtype.type  # comparing with a float would convert every pixel
-    lit = values[values > level(top * _DARK_SHARE)][::_SAMPLE_STEP].astype(np.float32)
-    if np.median(abs(lit - np.percentile(lit, 50, method="higher"))) > top * _FLAT_SHARE:
-        raise _bad_mask("has many shades, like a photo or a probability map")
-    return np.asarray(values > level(top / 2))
+def _check_filled(mask: Mask) -> None:
+    left, top, width, height = cv2.boundingRect(mask.view(np.uint8))
+    window = mask[top : top + height, left : left + width]
+    if (area := np.count_nonzero(window)) < _OUTLINE_SHARE * window.size:
+        outsides = cv2.findContours(window.view(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]
+        if area < _OUTLINE_SHARE * sum(map(cv2.contourArea, outsides)):
+            raise bad_mask("is a line round an empty shape, so it may be an outline that was not filled")
+
+
+def _lesion(picture: Picture, samples: Samples, photo: Photo | None) -> Mask:
+    brightness, alpha, inverting = _layers(samples)
+    if picture.format == "JPEG" and 0 < brightness.max() <= HIGHEST_LABEL:
+        raise bad_mask("holds faint labels, which JPEG does not keep")
+    mask = lesion_of(brightness) if alpha is None else lesion_of_layer(brightness, alpha)
+    if mask.all() and ((stored := np.asarray(samples)) != stored[0, 0]).any():  # colours of one brightness
+        raise bad_mask(NO_BACKGROUND)
+    mask = np.ascontiguousarray(turned(mask, picture.turn))
+    mask = (either_polarity if inverting or picture.white_is_zero else checked_polarity)(mask, photo)
+    _check_filled(mask)
+    return mask
 
 
 def read_mask(source: Source, photo: Photo | Size, max_pixels: int = MAX_PIXELS) -> Mask:
-    """A boolean mask, which must have the photo's upright size."""
-    size = photo.size if isinstance(photo, Photo) else photo
+    """A boolean mask of the photo's upright size. The photo itself settles some doubts that its size cannot."""
+    size, seen = (photo.size, photo) if isinstance(photo, Photo) else (photo, None)
     try:
-        pixels = source if isinstance(source, np.ndarray) else _decoded(bytes_of(source), max_pixels)
+        picture = _opened(source, seen, max_pixels)
+        samples = picture.load() if picture.upright_size == size else None
     except LesionsegError as error:
         raise LesionsegError(error.code, f"The mask cannot be read. {error}") from None
-    values = _brightness(pixels.astype(np.uint8) if pixels.dtype == np.bool_ else pixels)
-    if values.shape[::-1] != size:
+    if samples is None:
         raise LesionsegError(
             "mask_size_mismatch",
-            f"The mask is {' x '.join(map(str, values.shape[::-1]))} pixels, but the photo, upright, is "
+            f"The mask is {picture.upright_size[0]} x {picture.upright_size[1]} pixels, but the photo, upright, is "
             f"{size[0]} x {size[1]}. Save the mask at the photo's size.",
         )
-    mask = _cut(values)
-    if all(edge.all() for edge in (mask[0], mask[-1], mask[:, 0], mask[:, -1])) and not mask.all():
-        raise _bad_mask("is white all round a dark shape, so it looks inverted")
-    return mask
+    return np.asarray(samples) if picture.format == "DICOM" else _lesion(picture, samples, seen)

@@ -1,29 +1,25 @@
 """One way in for every kind of source."""
 
-import os
-from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
-from pathlib import Path
-from typing import TYPE_CHECKING, TypeAlias
+from typing import TYPE_CHECKING
 
 import cv2
 import numpy as np
 from PIL import Image
 
-from lesionseg.errors import LesionsegError
 from lesionseg.imaging.arrays import Box, Mask, Pixels, Size, Spacing
 from lesionseg.imaging.resizing import resized
-from lesionseg.reading.colour import scaled_to_eight_bits
+from lesionseg.reading import reducing
+from lesionseg.reading.colour import eight_bit, is_impossible
+from lesionseg.reading.formats import OPENERS
 from lesionseg.reading.limits import MAX_PIXELS, check_size
-from lesionseg.reading.loading import loaded
-from lesionseg.reading.opening import UPRIGHT, decoding, format_of, open_picture, upright_turn
-from lesionseg.reading.reducing import Decoded, SizeRule, from_image, from_jpeg
+from lesionseg.reading.picture import Picture, held
+from lesionseg.reading.reducing import Decoded, SizeRule
+from lesionseg.reading.sources import Source, file_of, picture_of_array, picture_of_image
 
 if TYPE_CHECKING:
     from pydicom import Dataset
-
-Source: TypeAlias = str | os.PathLike[str] | bytes | bytearray | memoryview | Pixels
 
 STANDARD_SHORTER_SIDE_PX = 192
 MAX_WORKING_ASPECT = 3  # a wider frame is reduced further
@@ -31,15 +27,22 @@ MAX_WORKING_ASPECT = 3  # a wider frame is reduced further
 
 @dataclass(frozen=True)
 class Photo:
+    """The methods that give pixels decode again, unless the photo was read with `keep`. Copy pixels to draw on them."""
+
     pixels: Pixels  # at working size
-    size: Size  # of the original
+    size: Size  # of the original, upright
     visible: Mask | None  # at working size; None where nothing is transparent
-    decode: Callable[[SizeRule], Decoded] = field(repr=False)
-    spacing: Spacing | None = None
+    picture: Picture = field(repr=False)
     dicom: "Dataset | None" = field(default=None, repr=False)
-    orientation: int = 1  # EXIF's number for the turn that made the stored pixels upright
+    spacing: Spacing | None = None
     uncalibrated: str | None = None  # a sentence on why the spacing that the file states is not used
-    impossible_colour: bool = False  # the colours are those of skin that was read in the wrong colour model
+    pixel_aspect: float = 1.0  # a pixel's height over its width, where `spacing` does not say
+    box: Box | None = None  # the part of the picture that a cropped photo shows
+
+    @property
+    def orientation(self) -> int:
+        """EXIF's number for the turn that programs which ignore EXIF leave undone."""
+        return self.picture.orientation
 
     @cached_property
     def standard_pixels(self) -> Pixels:
@@ -47,76 +50,74 @@ class Photo:
         size = working_size(self.size)
         return resized(self.pixels, size) if self.pixels.shape[1] >= size[0] else self.decode(working_size).pixels
 
+    @property
+    def impossible_colour(self) -> bool:
+        return is_impossible(self.standard_pixels)
+
+    def decode(self, rule: SizeRule) -> Decoded:
+        return reducing.decode_box(self.picture, rule, self.box) if self.box else reducing.decode(self.picture, rule)
+
     def larger(self, longer_side: int | None = None) -> Pixels:
-        """Decode again: in full, or to at most `longer_side`."""
-        scale = min(1, longer_side / max(self.size)) if longer_side else 1
-        return self.decode(lambda size: _scaled(size, scale)).pixels
+        """In full, or at most `longer_side` long."""
+        return self.decode(partial(size_within, longer_side=longer_side)).pixels
 
     def grey(self, longer_side: int | None = None) -> Pixels:
-        """As `larger`, but luma alone."""
-        return cv2.cvtColor(self.larger(longer_side), cv2.COLOR_RGB2GRAY)
+        """As `larger`, but the luma of the file's own colours, which is quicker."""
+        if self.box:
+            return cv2.cvtColor(self.larger(longer_side), cv2.COLOR_RGB2GRAY)
+        return reducing.decode_grey(self.picture, partial(size_within, longer_side=longer_side))
 
     def cropped(self, box: Box, shorter_side: int = STANDARD_SHORTER_SIDE_PX) -> "Photo":
-        """A box of the original as a photo of its own, with all the detail that its working size can hold."""
-        left, top, width, height = box
-
-        def decode(rule: SizeRule) -> Decoded:
-            pixels = self.larger()[top : top + height, left : left + width]
-            return Decoded(resized(pixels, rule((width, height))), None, (width, height))
-
-        working = decode(partial(working_size, shorter_side=shorter_side))
-        return Photo(working.pixels, working.size, working.visible, decode, self.spacing)
+        """A box inside the frame as a photo of its own, with all the detail that its working size can hold."""
+        left, top = self.box[:2] if self.box else (0, 0)
+        part = replace(self, size=box[2:], box=(left + box[0], top + box[1], *box[2:]), dicom=None)
+        working = part.decode(partial(working_size, shorter_side=shorter_side))
+        return replace(part, pixels=working.pixels, visible=working.visible)
 
 
 def _scaled(size: Size, scale: float) -> Size:
     return max(16, round(size[0] * scale)), max(16, round(size[1] * scale))
 
 
+def size_within(size: Size, longer_side: int | None) -> Size:
+    return _scaled(size, min(1, longer_side / max(size)) if longer_side else 1)
+
+
 def working_size(size: Size, shorter_side: int = STANDARD_SHORTER_SIDE_PX) -> Size:
     return _scaled(size, min(shorter_side / min(size), MAX_WORKING_ASPECT * shorter_side / max(size)))
 
 
-def bytes_of(source: str | os.PathLike[str] | bytes | bytearray | memoryview) -> bytes:
-    return bytes(source) if isinstance(source, bytes | bytearray | memoryview) else Path(source).read_bytes()
+def open_picture(data: bytes, name: str, max_pixels: int) -> Picture:
+    """Decode nothing yet, and refuse what is too large, too small or more than one picture."""
+    picture = OPENERS[name](data)
+    check_size(*picture.size, max_pixels)
+    return picture
 
 
-def _decode_file(data: bytes, name: str, max_pixels: int, rule: SizeRule) -> Decoded:
-    with decoding(name):
-        image = open_picture(data, name, max_pixels)
-        if name == "JPEG":
-            decoded = from_jpeg(image, data, rule, image.info.get("icc_profile"), turn := upright_turn(image))
-            return replace(decoded, orientation=next((n for n, t in UPRIGHT.items() if t == turn), 1))
-        picture = loaded(image, data)  # it turns a TIFF upright, so the orientation is read afterwards
-        return from_image(picture, rule, image.info.get("icc_profile"), upright_turn(image))
+def _photo(picture: Picture, shorter_side: int, keep: bool) -> Photo:
+    if keep and not picture.load_reduced:
+        if isinstance(samples := eight_bit(picture.load(), picture), np.ndarray):
+            samples.flags.writeable = False
+        picture = replace(picture, load=held(samples), white=None, white_is_zero=False)
+    working = reducing.decode(picture, partial(working_size, shorter_side=shorter_side))
+    return Photo(working.pixels, picture.upright_size, working.visible, picture)
 
 
-def _image_of(array: Pixels, max_pixels: int) -> Image.Image:
-    shaped = array.ndim == 2 or (array.ndim == 3 and array.shape[2] in (1, 3, 4))
-    in_unit_range = array.dtype.kind == "f" and array.size and array.min() >= 0 and array.max() <= 1
-    if not shaped or not (in_unit_range or array.dtype in (np.uint8, np.uint16)):
-        raise LesionsegError(
-            "unsupported_pixels",
-            f"The array is {array.dtype} of shape {array.shape}. Pass (height, width, 3) in RGB order, RGBA or "
-            "grey, as uint8, uint16 or floats from 0 to 1.",
-        )
-    check_size(array.shape[1], array.shape[0], max_pixels)
-    if array.dtype != np.uint8:
-        array = scaled_to_eight_bits(array.astype(np.float32), 1 if in_unit_range else 65535)
-    return Image.fromarray(array.squeeze())
-
-
-def read_photo(source: Source, max_pixels: int = MAX_PIXELS, shorter_side: int = STANDARD_SHORTER_SIDE_PX) -> Photo:
-    """Read a path, a file's bytes or an RGB array."""
-    decode: Callable[[SizeRule], Decoded]
-    spacing = dataset = None
+def read_photo(
+    source: Source, max_pixels: int = MAX_PIXELS, shorter_side: int = STANDARD_SHORTER_SIDE_PX, keep: bool = False
+) -> Photo:
+    """`keep` holds on to a picture that has to be decoded in full, for a caller that will ask for more of it."""
     if isinstance(source, np.ndarray):
-        decode = partial(from_image, _image_of(source, max_pixels), profile=None)
-    elif (name := format_of(data := bytes_of(source))) == "DICOM":
-        from lesionseg.reading import dicom  # pydicom is slow to import
+        return _photo(picture_of_array(source, max_pixels), shorter_side, keep)
+    if isinstance(source, Image.Image):
+        return _photo(picture_of_image(source, max_pixels), shorter_side, keep)
+    data, name = file_of(source)
+    if name != "DICOM":
+        return _photo(open_picture(data, name, max_pixels), shorter_side, keep)
+    from lesionseg.reading import dicom  # pydicom is slow to import
 
-        dataset = dicom.read_dataset(data, max_pixels)
-        decode, spacing = partial(dicom.decode, dataset, max_pixels), dicom.spacing_of(dataset)
-    else:
-        decode = partial(_decode_file, data, name, max_pixels)
-    working = decode(partial(working_size, shorter_side=shorter_side))
-    return Photo(working.pixels, working.size, working.visible, decode, spacing, dataset, working.orientation)
+    dataset = dicom.read_dataset(data)
+    photo = _photo(dicom.photograph(dataset, max_pixels), shorter_side, keep)
+    spacing, doubt = dicom.spacing_of(dataset)
+    aspect = 1.0 if spacing else dicom.pixel_aspect(dataset)
+    return replace(photo, dicom=dataset, spacing=spacing, uncalibrated=doubt, pixel_aspect=aspect)

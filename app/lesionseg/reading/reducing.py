@@ -6,112 +6,121 @@ from typing import TypeAlias
 
 import cv2
 import numpy as np
-import simplejpeg
 from PIL import Image
 
-from lesionseg.imaging.arrays import Mask, Pixels, Size
-from lesionseg.reading.colour import eight_bit, to_srgb
+from lesionseg.imaging.arrays import Box, Mask, Pixels, Size
+from lesionseg.reading.colour import as_image, eight_bit, to_srgb
+from lesionseg.reading.opening import damaged
+from lesionseg.reading.picture import Picture, Samples, turned, turned_size
 
 SizeRule: TypeAlias = Callable[[Size], Size]  # from a picture's size to the size wanted; alike for both axes
 
-_LOST_DATA = ("premature end", "bad huffman code", "instead of rst")
-_SCAN_MARKER, _END_MARKER, _FILL_GREY = b"\xff\xda", b"\xff\xd9", 128
-_SWAP_AXES = (
-    Image.Transpose.TRANSPOSE,
-    Image.Transpose.TRANSVERSE,
-    Image.Transpose.ROTATE_90,
-    Image.Transpose.ROTATE_270,
-)
+_MAX_SUMMED_ROWS = 257  # whose sum fits 16 bits
 
 
 @dataclass(frozen=True)
 class Decoded:
     pixels: Pixels
     visible: Mask | None
-    size: Size  # of the original, upright
-    orientation: int = 1
 
 
-def _factor(size: Size, wanted: Size) -> int:
+def whole_factor(size: Size, wanted: Size) -> int:
     return max(1, min(size[0] // wanted[0], size[1] // wanted[1]))
 
 
-def reduced_jpeg(image: Image.Image, data: bytes, wanted: Size) -> tuple[Image.Image, int]:
-    """Decode at 1/8, 1/4, 1/2 or in full, whichever is the least that covers `wanted`.
-
-    Pillow fills in grey where scan data is missing but an end marker follows. simplejpeg reports that, so it
-    goes first; Pillow takes CMYK, and the harmless oddities that simplejpeg is too strict for.
-    """
-    width, height = image.size
-    scales = (1, 2, 4, 8) if getattr(image, "quantization", None) else (1,)  # lossless JPEG has only one
-    factor = max(f for f in scales if f <= _factor(image.size, wanted))
-    try:
-        space = {"RGB": "RGB", "L": "GRAY", "CMYK": "CMYK"}[image.mode]
-        pixels = simplejpeg.decode_jpeg(data, space, min_width=-(-width // factor), min_height=-(-height // factor))
-        if image.mode != "CMYK":
-            return Image.fromarray(pixels[..., 0] if space == "GRAY" else pixels), factor
-    except ValueError as error:
-        if any(sign in str(error).lower() for sign in _LOST_DATA):
-            raise
-    image.draft(None, (width // factor, height // factor))
-    image.load()
-    # simplejpeg stops at the first oddity, so it may not have reached a cut.
-    unclosed = data.rfind(_END_MARKER) < data.find(_SCAN_MARKER)
-    if unclosed or (np.asarray(image.crop((0, image.height - 1, *image.size))) == _FILL_GREY).all():
-        raise EOFError("truncated")
-    return image, round(width / image.width)
+def decoder_factor(picture: Picture, factor: int) -> int:
+    """How much of a reduction the decoder does itself."""
+    return max(step for step in (1, 2, 4, 8) if step <= factor) if picture.load_reduced else 1
 
 
-def reduced(image: Image.Image, wanted: Size) -> tuple[Image.Image, int]:
+def _loaded(picture: Picture, factor: int, grey: bool = False) -> tuple[Samples, int]:
+    factor = decoder_factor(picture, factor)
+    samples = picture.load_reduced(factor, grey) if picture.load_reduced else picture.load()
+    if _size_of(samples) != (-(-picture.size[0] // factor), -(-picture.size[1] // factor)):
+        raise damaged(picture.format)
+    return eight_bit(samples, picture), factor
+
+
+def _size_of(samples: Samples) -> Size:
+    return samples.size if isinstance(samples, Image.Image) else (samples.shape[1], samples.shape[0])
+
+
+def _block_means(pixels: Pixels, factor: int) -> Pixels:
+    """The very numbers of Pillow's `reduce`, without first copying the picture into Pillow's layout."""
+    if pixels.strides[2] < 0:
+        return _block_means(pixels[..., ::-1], factor)[..., ::-1]
+    height, width = pixels.shape[:2]
+    tops, lefts = np.arange(0, height, factor), np.arange(0, width, factor)
+    rows = np.zeros((len(tops), len(lefts) * factor, 3), np.uint16)
+    for row, top in zip(rows, tops.tolist(), strict=True):
+        np.add.reduce(pixels[top : top + factor], 0, np.uint16, row[:width])
+    sums = cv2.boxFilter(rows, cv2.CV_32S, (factor, 1), anchor=(0, 0), normalize=False)[:, ::factor].astype(np.uint32)
+    areas = np.outer(np.diff(tops, append=height), np.diff(lefts, append=width)).astype(np.uint32)[..., None]
+    multipliers = (np.float32(2**24) / areas.astype(np.float32)).astype(np.uint32)
+    return np.asarray(((sums + areas // 2) * multipliers >> 24).astype(np.uint8))
+
+
+def _reduced(samples: Samples, factor: int) -> Samples:
     """Average whole blocks of pixels, which is much quicker than resampling a large picture."""
-    image = eight_bit(image)
-    factor = _factor(image.size, wanted)
-    return (image.reduce(factor) if factor > 1 else image), factor
+    if factor == 1:
+        return samples
+    if isinstance(samples, Image.Image) or not 5 < factor <= _MAX_SUMMED_ROWS:
+        return as_image(samples).reduce(factor)
+    return _block_means(samples, factor)
 
 
-def finished(
-    image: Image.Image,
-    factor: int,
-    size: Size,
-    wanted: Size,
-    profile: bytes | None,
-    turn: Image.Transpose | None,
-) -> Decoded:
-    """Take a picture that was reduced by `factor` from `size` the rest of the way."""
+def _turned_quickly(pixels: Pixels, turn: int) -> Pixels:
+    return np.ascontiguousarray(pixels if turn == 1 else turned(Image.fromarray(pixels), turn))
 
-    def placed(array: Pixels) -> Pixels:
-        if array.shape[1::-1] != wanted:
+
+@dataclass(frozen=True)
+class _Rough:
+    """A picture reduced by a whole factor from `size`, with `turn` still to be done."""
+
+    samples: Samples
+    factor: int
+    size: Size
+    wanted: Size
+    turn: int
+
+    @classmethod
+    def of(cls, picture: Picture, rule: SizeRule, grey: bool = False) -> "_Rough":
+        size, turn = picture.size, picture.turn
+        samples, factor = _loaded(picture, whole_factor(size, rule(size)), grey)
+        if turn != 1 and not picture.load_reduced:  # first, so that every orientation gives the very same pixels
+            samples, size, turn = turned(as_image(samples), turn), picture.upright_size, 1
+        further = whole_factor(_size_of(samples), wanted := rule(size))
+        return cls(_reduced(samples, further), factor * further, size, wanted, turn)
+
+    def placed(self, array: Pixels) -> Pixels:
+        if array.shape[1::-1] != (wanted := self.wanted):
             # A reduced size rounds up, so scale by the true ratio and drop what is left over.
-            fx, fy = wanted[0] * factor / size[0], wanted[1] * factor / size[1]
+            fx, fy = wanted[0] * self.factor / self.size[0], wanted[1] * self.factor / self.size[1]
             method = cv2.INTER_AREA if fx <= 1 else cv2.INTER_LINEAR
             array = cv2.resize(array, None, fx=fx, fy=fy, interpolation=method)[: wanted[1], : wanted[0]]
-        return np.ascontiguousarray(array if turn is None else Image.fromarray(array).transpose(turn))
+        return _turned_quickly(array, self.turn)
 
-    pixels, visible = to_srgb(image, profile)
-    return Decoded(
-        placed(pixels),
-        None if visible is None else placed(visible * np.uint8(255)) > 250,
-        (size[1], size[0]) if turn in _SWAP_AXES else size,
-    )
+    def finished(self, profile: bytes | None) -> Decoded:
+        pixels, visible = to_srgb(self.samples, profile)
+        return Decoded(self.placed(pixels), None if visible is None else self.placed(visible * np.uint8(255)) > 250)
 
 
-def from_image(
-    image: Image.Image, rule: SizeRule, profile: bytes | None, turn: Image.Transpose | None = None
-) -> Decoded:
-    if turn is not None:  # before reducing, so that every orientation gives the very same pixels
-        image = image.transpose(turn)
-    wanted = rule(image.size)
-    return finished(*reduced(image, wanted), image.size, wanted, profile, None)
+def decode(picture: Picture, rule: SizeRule) -> Decoded:
+    return _Rough.of(picture, rule).finished(picture.profile)
 
 
-def from_jpeg(
-    header: Image.Image,
-    data: bytes,
-    rule: SizeRule,
-    profile: bytes | None,
-    turn: Image.Transpose | None = None,
-) -> Decoded:
-    size, wanted = header.size, rule(header.size)
-    image, factor = reduced_jpeg(header, data, wanted)
-    image, further = reduced(image, wanted)
-    return finished(image, factor * further, size, wanted, profile, turn)
+def decode_grey(picture: Picture, rule: SizeRule) -> Pixels:
+    rough = _Rough.of(picture, rule, grey=True)
+    if isinstance(rough.samples, Image.Image) and rough.samples.mode == "L":
+        return rough.placed(np.asarray(rough.samples))
+    return rough.placed(cv2.cvtColor(to_srgb(rough.samples, None)[0], cv2.COLOR_RGB2GRAY))
+
+
+def decode_box(picture: Picture, rule: SizeRule, upright: Box) -> Decoded:
+    left, top, width, height = picture.stored_box(upright)
+    wanted = turned_size(rule(upright[2:]), picture.turn)
+    samples, factor = _loaded(picture, whole_factor((width, height), wanted))
+    box = left / factor, top / factor, (left + width) / factor, (top + height) / factor
+    method = Image.Resampling.HAMMING if wanted[0] < width / factor else Image.Resampling.BILINEAR
+    image = as_image(samples).resize(wanted, method, box, reducing_gap=2)
+    return _Rough(image, 1, wanted, wanted, picture.turn).finished(picture.profile)

@@ -1,15 +1,23 @@
-"""DICOM photographs, read tolerantly. No error, warning or log quotes a value from the file."""
+"""DICOM photographs and Segmentations, read tolerantly. No error of ours quotes a value from the file."""
 
-import logging
-import warnings
+from lesionseg.reading.dicom.attributes import plain, sop_class, stored, usable_uid
+from lesionseg.reading.dicom.dataset import encoded, read_dataset, read_header
+from lesionseg.reading.dicom.photograph import photograph
+from lesionseg.reading.dicom.pixels import TRANSFER_SYNTAXES
+from lesionseg.reading.dicom.segmentation import segmentation
+from lesionseg.reading.dicom.spacing import pixel_aspect, spacing_of
 
-from lesionseg.reading.dicom.attributes import plain, sop_class, spacing_of, stored
-from lesionseg.reading.dicom.dataset import read_dataset
-from lesionseg.reading.dicom.pixels import decode
-
-__all__ = ["decode", "plain", "read_dataset", "sop_class", "spacing_of", "stored"]
-
-# These libraries quote values from the file. Silencing them only around a call would not be thread-safe.
-warnings.filterwarnings("ignore", module=r"pydicom\.")
-for _library in ("pydicom", "highdicom"):
-    logging.getLogger(_library).setLevel(logging.CRITICAL)
+__all__ = [
+    "TRANSFER_SYNTAXES",
+    "encoded",
+    "photograph",
+    "pixel_aspect",
+    "plain",
+    "read_dataset",
+    "read_header",
+    "segmentation",
+    "sop_class",
+    "spacing_of",
+    "stored",
+    "usable_uid",
+]

@@ -1,18 +1,20 @@
 """Attributes taken from the file's own bytes, since pydicom's conversions fail on values that real files have."""
 
-from contextlib import suppress
+import hashlib
+import re
 
-from pydicom import Dataset
+from pydicom import Dataset, uid
 from pydicom.multival import MultiValue
 
-from lesionseg.imaging.arrays import Spacing
+from lesionseg.reading.opening import damaged, decoding
 
-_LEAST_SPACING_MM, _MOST_SPACING_MM = 1e-6, 1e3
+_UID = re.compile(r"(?=.{1,64}$)\d+(\.\d+)+")
 
 
 def stored(dataset: Dataset, keyword: str) -> bytes:
     """A text attribute as the file holds it, less its padding. Empty if absent."""
-    element = dataset.get_item(keyword)
+    with decoding("DICOM"):
+        element = dataset.get_item(keyword)
     value = None if element is None else element.value
     if not isinstance(value, bytes):  # pydicom has needed it, and converted it
         value = "\\".join(map(str, value if isinstance(value, MultiValue) else [value or ""])).encode()
@@ -24,19 +26,48 @@ def plain(dataset: Dataset, keyword: str) -> str:
     return stored(dataset, keyword).decode("ascii", "replace").replace('"', "").strip(" \0")
 
 
+def number(dataset: Dataset, keyword: str, default: int | None = None) -> int:
+    """A binary whole number. One with no default must be there."""
+    with decoding("DICOM"):
+        value = dataset.get(keyword)
+    if not isinstance(value := default if value is None else value, int):
+        raise damaged("DICOM")
+    return value
+
+
+def items(dataset: Dataset, *sequences: str) -> list[Dataset]:
+    """Every item at the end of a path of nested sequences."""
+    found = [dataset]
+    with decoding("DICOM"):
+        for keyword in sequences:
+            found = [item for holder in found for item in holder.get(keyword) or () if isinstance(item, Dataset)]
+    return found
+
+
+def frame_items(dataset: Dataset, *sequences: str) -> list[Dataset]:
+    """As `items`, in a multi-frame image's functional groups."""
+    groups = ("PerFrameFunctionalGroupsSequence", "SharedFunctionalGroupsSequence")
+    return [item for group in groups for item in items(dataset, group, *sequences)]
+
+
 def sop_class(dataset: Dataset) -> str:
     return plain(dataset, "SOPClassUID") or plain(dataset.file_meta, "MediaStorageSOPClassUID")
 
 
-def spacing_of(dataset: Dataset) -> Spacing | None:
-    """PixelSpacing, which lists the rows' spacing first. ImagerPixelSpacing is the sensor's, not the skin's."""
-    with suppress(ValueError):
-        between_rows, between_columns = map(float, plain(dataset, "PixelSpacing").split("\\"))
-        if all(_LEAST_SPACING_MM <= mm <= _MOST_SPACING_MM for mm in (between_rows, between_columns)):
-            return between_columns, between_rows
-    return None
+def usable_uid(dataset: Dataset, keyword: str) -> str:
+    """An image's UID. One that is missing or unusable is derived, so that it is the same each time."""
+    if _UID.fullmatch(value := plain(dataset, keyword)):
+        return value
+    seed = value or plain(dataset, "PatientID") + hashlib.sha256(dataset.PixelData).hexdigest()
+    return uid.generate_uid(entropy_srcs=[keyword, seed])
+
+
+def frame_count(dataset: Dataset) -> int:
+    with decoding("DICOM"):
+        return max(1, int(plain(dataset, "NumberOfFrames") or 1))
 
 
 def icc_profile(dataset: Dataset) -> bytes | None:
-    holders = (dataset, *dataset.get("OpticalPathSequence", ()))
-    return next((holder.ICCProfile for holder in holders if "ICCProfile" in holder), None)
+    holders = (dataset, *items(dataset, "OpticalPathSequence"))
+    with decoding("DICOM"):
+        return next((holder.ICCProfile for holder in holders if "ICCProfile" in holder), None)

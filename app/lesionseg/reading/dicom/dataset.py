@@ -1,58 +1,96 @@
-"""Parsing a DICOM file, and refusing all but one whole photograph."""
+"""Parsing a DICOM file. Its pixel data stays where it is, in the file's bytes."""
 
+import copy
 import io
 
 import pydicom
-from pydicom import Dataset, uid
+from isal import isal_zlib
+from pydicom import Dataset, filereader, uid
+from pydicom.dataelem import RawDataElement
 
 from lesionseg.errors import LesionsegError
-from lesionseg.reading.dicom.attributes import plain, sop_class
-from lesionseg.reading.dicom.pixels import unsupported_encoding
-from lesionseg.reading.limits import check_size
-from lesionseg.reading.opening import cut_off, decoding, several_pictures
+from lesionseg.reading.dicom.attributes import plain
+from lesionseg.reading.limits import MAX_BYTES
+from lesionseg.reading.opening import cut_off, damaged, decoding
 
-_PHOTOGRAPHS = (
-    uid.DermoscopicPhotographyImageStorage,
-    uid.VLPhotographicImageStorage,
-    uid.SecondaryCaptureImageStorage,
-    uid.MultiFrameTrueColorSecondaryCaptureImageStorage,
-    uid.MultiFrameGrayscaleByteSecondaryCaptureImageStorage,
-    uid.MultiFrameGrayscaleWordSecondaryCaptureImageStorage,
-)
-_CLASS_NAMES: dict[str, str] = {known: known.name for known in vars(uid).values() if isinstance(known, uid.UID)}
-_SCANNERS = ("CT", "MR", "PT", "NM", "US", "CR", "DX", "MG", "XA", "RF")
-_UNDEFINED_LENGTH = 0xFFFFFFFF
-_FILE_META_BYTES = 1024
-_WHAT_TO_SEND = "Send a Dermoscopic Photography, VL Photographic or Secondary Capture image of the skin."
+UNDEFINED_LENGTH = 0xFFFFFFFF
+_LEFT_IN_PLACE_BYTES = 65_536
+_MAX_DEFLATED_ATTRIBUTE_BYTES = 2_000_000
+_DEFLATED = uid.DeflatedExplicitVRLittleEndian.encode()
+_NOT_DEFLATED = uid.ExplicitVRLittleEndian.encode().ljust(len(_DEFLATED), b"\0")
 
 
-def _refuse_all_but_photographs(dataset: Dataset) -> None:
-    kind, modality = sop_class(dataset), plain(dataset, "Modality")
-    if modality in _SCANNERS:
-        what = f"a scan ({modality})"
-    elif kind and kind not in _PHOTOGRAPHS:
-        what = f"of the class {_CLASS_NAMES[kind]}" if kind in _CLASS_NAMES else "of an unknown class"
-    else:
-        return
-    message = f"The DICOM file is {what}, not a photograph. {_WHAT_TO_SEND}"
-    raise LesionsegError("not_a_photograph", message)
-
-
-def read_dataset(data: bytes, max_pixels: int) -> Dataset:
-    if uid.DeflatedExplicitVRLittleEndian.encode() in data[:_FILE_META_BYTES]:
-        raise unsupported_encoding()  # it would be inflated whole before any limit could be checked
+def _parsed(data: bytes) -> Dataset:
     with decoding("DICOM"):
-        dataset = pydicom.dcmread(io.BytesIO(data), force=True)
-        _refuse_all_but_photographs(dataset)
-        element = dataset.get_item("PixelData")
-        if element is None or not element.value:
-            raise LesionsegError(
-                "truncated_file",
-                "The DICOM file has no pixel data: it is cut off, or holds attributes alone. Export it again.",
-            )
-        check_size(dataset.Columns, dataset.Rows, max_pixels)
-        if (frames := int(plain(dataset, "NumberOfFrames") or 1)) > 1:
-            raise several_pictures(frames)
-        if _UNDEFINED_LENGTH != getattr(element, "length", 0) > len(element.value):
-            raise cut_off("DICOM")
-        return dataset
+        return pydicom.dcmread(io.BytesIO(data), defer_size=_LEFT_IN_PLACE_BYTES, force=True)
+
+
+def _deflated_from(data: bytes) -> int | None:
+    file = io.BytesIO(data)
+    with decoding("DICOM"):
+        filereader.read_preamble(file, force=True)
+        meta = filereader.read_dataset(file, False, True, stop_when=lambda tag, *_: tag.group != 2)
+    return file.tell() if plain(meta, "TransferSyntaxUID") == uid.DeflatedExplicitVRLittleEndian else None
+
+
+def _inflated(data: bytes, start: int, most_bytes: int) -> bytes:
+    """pydicom would inflate all of it before any limit could be checked."""
+    with decoding("DICOM"):
+        body = isal_zlib.decompressobj(-isal_zlib.MAX_WBITS).decompress(memoryview(data)[start:], most_bytes)
+    return data[:start].replace(_DEFLATED, _NOT_DEFLATED) + body
+
+
+def pixel_element(dataset: Dataset) -> RawDataElement:
+    """Its place in the file and its length."""
+    element = dataset.get_item("PixelData", keep_deferred=True)
+    if not isinstance(element, RawDataElement) or not element.length:
+        message = "The DICOM file has no pixel data: it is cut off, or holds attributes alone. Export it again."
+        raise LesionsegError("truncated_file", message)
+    return element
+
+
+def file_bytes(dataset: Dataset) -> bytes:
+    return bytes(dataset.buffer.getvalue())
+
+
+def read_header(data: bytes) -> tuple[Dataset, int]:
+    """The attributes, and for a deflated file the length to which it must be inflated to reach all of its pixels."""
+    if (start := _deflated_from(data)) is None:
+        return _parsed(data), 0
+    dataset = _parsed(_inflated(data, start, _MAX_DEFLATED_ATTRIBUTE_BYTES))
+    if "PixelData" not in dataset:
+        return dataset, 0
+    element = pixel_element(dataset)
+    if element.length == UNDEFINED_LENGTH:
+        raise damaged("DICOM")
+    if element.length > MAX_BYTES:
+        message = f"The deflated DICOM file holds over {MAX_BYTES // 10**6} MB of pixels. Send a reduced copy."
+        raise LesionsegError("too_many_bytes", message)
+    return dataset, element.value_tell + element.length - start
+
+
+def read_dataset(data: bytes) -> Dataset:
+    dataset, length = read_header(data)
+    return _parsed(_inflated(data, _deflated_from(data) or 0, length)) if length else dataset
+
+
+def pixel_bytes(dataset: Dataset, element: RawDataElement) -> memoryview:
+    """Pixel data that is not encapsulated."""
+    view = memoryview(file_bytes(dataset))[element.value_tell :][: element.length]
+    if len(view) < element.length:
+        raise cut_off("DICOM")
+    return view
+
+
+def encoded(dataset: Dataset) -> bytes:
+    """A caller's dataset as a file, which is then read like any other. Writing changes a dataset, hence the copy."""
+    file = io.BytesIO()
+    with decoding("DICOM"):
+        own = copy.deepcopy(dataset)
+        own.preamble = bytes(128)
+        own.ensure_file_meta()
+        if not own.file_meta.get("TransferSyntaxUID"):
+            big_endian = own.original_encoding[1] is False
+            own.file_meta.TransferSyntaxUID = uid.ExplicitVRBigEndian if big_endian else uid.ExplicitVRLittleEndian
+        pydicom.dcmwrite(file, own)
+    return file.getvalue()
