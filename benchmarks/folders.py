@@ -1,46 +1,62 @@
-"""Time and peak memory of folder runs over 2,000 and 20,000 small synthetic photos:
+"""Time and peak memory over 2,000 and 20,000 tiny synthetic photos, laid out as HAM10000 is:
 
-python -m benchmarks.folders
+python -m benchmarks.folders [segment] [resume] [measure] [evaluate]
+
+The default is `segment resume`. `resume` runs `segment` again when all is done.
 """
 
 import os
 import subprocess
+import sys
 import tempfile
 import time
 from pathlib import Path
 
 from benchmarks.timing import hardware, print_table
-from tests.support import LESIONSEG, jpeg
+from lesionseg.reading.synthetic import synthetic_photo
+from tests.support import LESIONSEG, encoded
 
-PER_FOLDER = 500
+COUNTS = (2_000, 20_000)
+SEGMENT = "segment data --out out --method clustering --formats mask,coco"
+COMMANDS = {
+    "segment": SEGMENT,
+    "resume": SEGMENT,
+    "measure": "measure data --out measured",
+    "evaluate": "evaluate data --method clustering --metadata metadata.csv --group-by dx --out report",
+}
 
 
-def run(photos, out):
-    started = time.perf_counter()
-    command = [LESIONSEG, "segment", photos, "--out", out, "--model", "fast"]
-    process = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+def write_data(folder, count):
+    drawn = [synthetic_photo(seed, (128, 96)) for seed in range(20)]
+    files = [(encoded(pixels, "JPEG"), encoded(mask)) for pixels, mask in drawn]
+    for index in range(count):
+        names = f"part_{index % 2}/{index}.jpg", f"segmentations/{index}_segmentation.png"
+        for name, data in zip(names, files[index % len(files)], strict=True):
+            (path := folder / "data" / name).parent.mkdir(parents=True, exist_ok=True)
+            path.write_bytes(data)
+    rows = "".join(f"L{index // 2},{index},{index % 7}\n" for index in range(count))
+    (folder / "metadata.csv").write_text(f"lesion_id,image_id,dx\n{rows}")
+
+
+def run(command, folder, count):
+    started, quiet = time.perf_counter(), subprocess.DEVNULL
+    process = subprocess.Popen([LESIONSEG, *command.split()], cwd=folder, stdout=quiet, stderr=quiet)
     _, status, usage = os.wait4(process.pid, 0)
     if status:
-        raise RuntimeError("The run failed.")
-    return time.perf_counter() - started, usage.ru_maxrss * 1024 / 1e6
+        raise RuntimeError(f"lesionseg {command} failed.")
+    cpu_ms = (usage.ru_utime + usage.ru_stime) * 1000
+    return [f"{time.perf_counter() - started:.1f}", f"{cpu_ms / count:.2f}", f"{usage.ru_maxrss * 1024 / 1e6:.0f}"]
 
 
 def main():
-    files, rows = [jpeg(seed, (256, 192)) for seed in range(20)], []
-    for count in (2_000, 20_000):
+    rows = []
+    for count in COUNTS:
         with tempfile.TemporaryDirectory() as folder:
-            photos, out = Path(folder, "photos"), Path(folder, "out")
-            for index in range(count):
-                path = photos / str(index // PER_FOLDER) / f"{index}.jpg"
-                path.parent.mkdir(parents=True, exist_ok=True)
-                path.write_bytes(files[index % len(files)])
-            (elapsed, memory), (again, _) = run(photos, out), run(photos, out)
-            written = len((out / "results.csv").read_bytes().splitlines()) - 1
-            rows.append(
-                [f"{written:,}", f"{elapsed:.1f}", f"{elapsed / count * 1000:.2f}", f"{memory:.0f}", f"{again:.1f}"]
-            )
+            write_data(Path(folder), count)
+            for name in sys.argv[1:] or ("segment", "resume"):
+                rows.append([name, f"{count:,}", *run(COMMANDS[name], folder, count)])
     print(f"{hardware()}\n")
-    print_table(["Photos", "Seconds", "ms a photo", "Peak memory, MB", "Seconds to resume when all is done"], rows)
+    print_table(["Command", "Photos", "Seconds", "CPU ms a photo", "Peak memory, MB"], rows)
 
 
 if __name__ == "__main__":

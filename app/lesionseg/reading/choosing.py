@@ -45,7 +45,8 @@ def chosen(photos: list[Picture], choice: Choice) -> list[Picture]:
         return photos
     table = read_photo_table(choice.only, photos)
     if table.strangers:
-        fault = f"{choice.only} names photos that are not there ({len(table.strangers)}): {listed(table.strangers)}."
+        names = [repr(name) for name in table.strangers]
+        fault = f"{choice.only} names photos that are not there ({len(names)}): {listed(names)}."
         if not choice.skip_missing:
             raise LesionsegError("not_found", f"{fault} Mend the names, or add --skip-missing.")
         tell(fault)

@@ -6,7 +6,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from lesionseg.errors import listed
+from lesionseg.errors import LesionsegError, listed
 from lesionseg.reading.pairing import Picture
 from lesionseg.reading.photo_files import folded, stem_of
 from lesionseg.reading.tables import Row, Table, label_of, read_table
@@ -72,6 +72,8 @@ def _name_column(table: Table, photos: _Photos, others: Collection[str]) -> str:
 
 def read_photo_table(path: Path, pictures: Sequence[Picture], columns: Collection[str] = ()) -> PhotoTable:
     """The row of each photo. Where a photo has two, they must agree in `columns`."""
+    if not path.exists():
+        raise LesionsegError("not_found", f"{path} does not exist.")
     labels, photos = [label_of(column) for column in columns], _Photos(pictures)
     table = read_table(path.read_bytes(), str(path), {*_NAME_COLUMNS, *labels})
     if not set(_NAME_COLUMNS) & table.headings.keys() and any(map(photos.named, table.headings.values())):  # no header
