@@ -75,3 +75,49 @@ def test_noise_is_refused_as_a_mask():
     noise = np.random.default_rng(0).random((768, 1024)) > 0.5
     with pytest.raises(lesionseg.LesionsegError, match="intricate"):
         lesionseg.measure(synthetic_photo()[0], noise)
+
+
+@pytest.mark.parametrize(
+    ("outlines", "cause"),
+    [
+        ({}, "list of rings"),
+        ("", "list of rings"),
+        ([[[0.2, 0.2], [0.9, 0.2], [0.5, 1.0]]], "fractions"),
+        ([[[300, 10], [400, 10], [350, 90]]], "outside"),
+        ([[[10, 10], [90, 10], [50, 80]], [[10, -90], [90, -90], [50, -10]]], "outside"),
+        ([[[10, 10], [20, 20], [30, 30]]], "no pixel"),
+        ([[[10, 10], [90, 10], [50, 80]]] * 2, "no pixel"),
+    ],
+)
+def test_outlines_that_would_measure_nothing_are_refused(outlines, cause):
+    with pytest.raises(lesionseg.LesionsegError, match=cause):
+        Border.of_outlines(outlines, (256, 192))
+
+
+def test_an_empty_list_of_outlines_is_no_lesion():
+    assert Border.of_outlines([], (256, 192)).runs.area == 0
+
+
+def zigzag(count, step, stroke):
+    """A ring that goes back and forth by `stroke` and never crosses itself."""
+    turns = np.arange(count)[:, None]
+    return [*(100 + turns * np.array(step) + turns % 2 * np.array(stroke)).tolist(), [5, 1900], [5, 5]]
+
+
+@pytest.mark.parametrize("every", [np.s_[::2], np.s_[:, ::2], np.s_[::8]], ids=["rows", "columns", "few rows"])
+def test_hatching_is_refused_before_it_is_traced(every, monkeypatch):
+    mask = np.zeros((1000, 1500), bool)
+    mask[every] = True
+    monkeypatch.delattr("lesionseg.imaging.border.boundary_chains")
+    with pytest.raises(lesionseg.LesionsegError, match="intricate"):
+        Border.of_mask(mask)
+
+
+def test_a_long_zigzag_is_refused():
+    with pytest.raises(lesionseg.LesionsegError, match="intricate"):
+        Border.of_outlines([zigzag(40_000, (0, 0.04), (2000, 0))], (3000, 2000))
+
+
+def test_a_zigzag_finer_than_the_pixels_is_replaced_by_its_masks_rings():
+    border = Border.of_outlines([zigzag(40_000, (-1e-4, 1e-4), (2, 2))], (3000, 2000))
+    assert sum(map(len, border.rings)) < 5_000 and border.runs.area == pytest.approx(1895 * 93 / 2, rel=0.03)

@@ -1,9 +1,8 @@
 """A lesion's border in the frame of the original photo, as outlines and as the pixels inside them."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from itertools import pairwise
 
 import cv2
 import numpy as np
@@ -16,13 +15,30 @@ from lesionseg.imaging.rings import boundary_chains, following, ring_of_chain
 MAX_ROW_CROSSINGS = 1_000_000  # a lesion has two or a few a row; noise and scribbles have thousands
 MAX_RINGS = 1_000
 MAX_POINTS = 100_000
+MAX_LENGTH_PX = 300_000  # along x plus along y; five times the frame of a 200-megapixel photo
+MAX_LENGTH_EXTENTS = 300  # a round lesion's is 4
 MAX_COORDINATE_PX = 1e6
+_FRACTIONS_UP_TO = 2
+_MAX_NEARBY_EDGE_PAIRS = 5_000_000
 
 
-def _check_complexity(count: int, most: int = MAX_ROW_CROSSINGS) -> None:
+def _check_complexity(count: float, most: float) -> None:
     if count > most:
         message = "The border is far too intricate to be a lesion's. Send a filled mask or a simple outline."
         raise LesionsegError("border_too_complex", message)
+
+
+def _check_length(length: float, extent: float) -> None:
+    """Tracing, measuring and writing a border all take time by its length."""
+    _check_complexity(length, min(MAX_LENGTH_PX, MAX_LENGTH_EXTENTS * extent))
+
+
+def _window(mask: Mask) -> tuple[Mask, int, int]:
+    """The box round the lesion with a margin of one empty pixel, and where its top left corner is."""
+    left, top, width, height = cv2.boundingRect(mask.view(np.uint8))
+    window = np.zeros((height + 2, width + 2), np.uint8)
+    window[1:-1, 1:-1] = mask.view(np.uint8)[top : top + height, left : left + width]
+    return window, left - 1, top - 1
 
 
 @dataclass(frozen=True)
@@ -41,7 +57,7 @@ class Runs:
         second = np.concatenate([np.empty((0, 2)), *map(following, rings)])
         first_row, second_row = (np.ceil(p[:, 1] - 0.5).clip(0, size[1]).astype(np.int64) for p in (first, second))
         counts = np.abs(second_row - first_row)
-        _check_complexity(int(counts.sum()))
+        _check_complexity(counts.sum(), MAX_ROW_CROSSINGS)
         edge = np.repeat(np.arange(len(counts)), counts)
         rows = np.arange(len(edge)) + (np.minimum(first_row, second_row) - counts.cumsum() + counts)[edge]
         (x, y), (dx, dy) = first[edge].T, (second - first)[edge].T
@@ -52,43 +68,70 @@ class Runs:
 
     @classmethod
     def of_mask(cls, mask: Mask) -> "Runs":
-        left, top, width, height = cv2.boundingRect(mask.view(np.uint8))
-        changes = np.diff(mask[top : top + height, left : left + width], axis=1, prepend=False, append=False)
-        _check_complexity(int(np.count_nonzero(changes)))
-        rows, columns = np.add(np.divmod(np.flatnonzero(changes), width + 1), [[top], [left]])
-        return cls(rows[::2], columns[::2], columns[1::2], (mask.shape[1], mask.shape[0]))
+        return cls.of_window(*_window(mask), (mask.shape[1], mask.shape[0]))
+
+    @classmethod
+    def of_window(cls, window: Mask, left: int, top: int, size: Size) -> "Runs":
+        changes = window.ravel()[1:] != window.ravel()[:-1]
+        _check_complexity(np.count_nonzero(changes), MAX_ROW_CROSSINGS)
+        rows, columns = np.divmod(np.flatnonzero(changes) + 1, window.shape[1])
+        return cls(rows[::2] + top, columns[::2] + left, columns[1::2] + left, size)
 
     @property
     def area(self) -> int:
         return int((self.stops - self.starts).sum())
 
-    def strips(self, height: int) -> Iterator["Runs"]:
-        """The same mask as bands of at most `height` rows, from the top."""
-        tops = range(0, self.size[1], height)
-        for top, (first, last) in zip(tops, pairwise(self.rows.searchsorted([*tops, self.size[1]])), strict=True):
-            size = (self.size[0], min(height, self.size[1] - top))
-            yield Runs(self.rows[first:last] - top, self.starts[first:last], self.stops[first:last], size)
-
-    def drawn(self, margin: int = 0) -> Mask:
-        """255 inside and 0 outside, with `margin` more columns of 0 on the left."""
-        stride = self.size[0] + margin
-        canvas = np.zeros(stride * self.size[1], np.uint8)
-        view, white = canvas.data, memoryview(b"\xff" * stride)
-        offsets = self.rows * stride + margin
+    def drawn(self) -> Mask:
+        """255 inside and 0 outside."""
+        width, height = self.size
+        canvas = np.zeros(width * height, np.uint8)
+        view, white = canvas.data, memoryview(b"\xff" * width)
+        offsets = self.rows * width
         for start, stop in zip((offsets + self.starts).tolist(), (offsets + self.stops).tolist(), strict=True):
             view[start:stop] = white[: stop - start]
-        return canvas.reshape(-1, stride)
+        return canvas.reshape(height, width)
 
 
-def _checked(outlines: Sequence[Sequence[Sequence[float]]]) -> list[Ring]:
+def _bad_outlines(cause: str) -> LesionsegError:
+    return LesionsegError("bad_outlines", cause)
+
+
+def _parsed(outlines: Sequence[Sequence[Sequence[float]]]) -> list[Ring]:
     with suppress(TypeError, ValueError, OverflowError):
         _check_complexity(len(outlines), MAX_RINGS)
         _check_complexity(sum(map(len, outlines)), MAX_POINTS)
         rings = [np.array(ring, np.float64) for ring in outlines]
-        if all(r.ndim == 2 and r.shape[1] == 2 and len(r) >= 3 and np.abs(r).max() <= MAX_COORDINATE_PX for r in rings):
+        if isinstance(outlines, list | tuple | np.ndarray) and all(
+            r.ndim == 2 and r.shape[1] == 2 and len(r) >= 3 and np.abs(r).max() <= MAX_COORDINATE_PX for r in rings
+        ):
             return rings
-    message = "outlines must be a list of rings, each of three or more [x, y] points: [[[10, 10], [90, 10], [50, 80]]]."
-    raise LesionsegError("bad_outlines", message)
+    raise _bad_outlines(
+        "outlines must be a list of rings, each of three or more [x, y] points: [[[10, 10], [90, 10], [50, 80]]]."
+    )
+
+
+def _check_place(rings: list[Ring], size: Size) -> None:
+    if max(np.abs(ring).max() for ring in rings) <= _FRACTIONS_UP_TO:
+        raise _bad_outlines(
+            "The outlines seem to be in fractions of the photo's size, from 0 to 1. Give them in pixels."
+        )
+    if any((ring.max(axis=0) <= 0).any() or (ring.min(axis=0) >= size).any() for ring in rings):
+        raise _bad_outlines(
+            f"An outline lies wholly outside the photo, which is {size[0]} x {size[1]} pixels upright. "
+            "It may have been drawn on another photo, or on this one at another size."
+        )
+
+
+def _is_simple(rings: list[Ring]) -> bool:
+    """Whether no edge crosses another. False too where edges lie so close that finding out would take seconds."""
+    import shapely
+
+    first, second = np.concatenate(rings), np.concatenate([*map(following, rings)])
+    lows, highs = np.sort(np.minimum(first, second), axis=0), np.maximum(first, second)
+    reached = min(int(lows[:, axis].searchsorted(highs[:, axis], "right").sum()) for axis in (0, 1))
+    if reached - len(first) ** 2 // 2 > _MAX_NEARBY_EDGE_PAIRS:
+        return False
+    return bool(shapely.MultiLineString([shapely.LinearRing(ring) for ring in rings]).is_simple)
 
 
 @dataclass(frozen=True)
@@ -103,22 +146,31 @@ class Border:
 
     @classmethod
     def of_mask(cls, mask: Mask) -> "Border":
-        runs = Runs.of_mask(mask)
-        chains = boundary_chains(mask)
+        window, left, top = _window(mask)
+        runs = Runs.of_window(window, left, top, (mask.shape[1], mask.shape[0]))
+        _check_length(2 * len(runs.rows) + np.count_nonzero(window[1:] != window[:-1]), max(window.shape))
+        chains = boundary_chains(window)
         _check_complexity(len(chains), MAX_RINGS)
-        return cls([ring_of_chain(chain) for chain in chains], runs)
+        rings = [ring_of_chain(chain + np.array([left, top])) for chain in chains]
+        _check_complexity(sum(map(len, rings)), MAX_POINTS)
+        return cls(rings, runs)
 
     @classmethod
     def of_outlines(cls, outlines: Sequence[Sequence[Sequence[float]]], size: Size) -> "Border":
         """A border that a person drew. If it crosses itself or leaves the frame, its mask's rings replace it."""
-        import shapely
-
-        rings = _checked(outlines)
+        if not (rings := _parsed(outlines)):
+            return cls.of_rings(rings, size)
+        _check_place(rings, size)
+        seen = [ring.clip(0, size) for ring in rings]
+        _check_length(
+            sum(np.abs(following(ring) - ring).sum() for ring in seen), np.ptp(np.concatenate(seen), axis=0).max()
+        )
         border = cls.of_rings(rings, size)
-        in_frame = all((ring >= 0).all() and (ring <= size).all() for ring in rings)
-        if in_frame and shapely.MultiLineString([shapely.LinearRing(ring) for ring in rings]).is_simple:
+        if not border.runs.area:
+            raise _bad_outlines("The outlines enclose no pixel of the photo. For no lesion, send an empty list.")
+        if all(map(np.array_equal, rings, seen)) and _is_simple(rings):
             return border
-        return cls.of_mask(border.runs.drawn() > 0)
+        return cls.of_mask(border.runs.drawn())
 
     def rings_at(self, size: Size) -> list[Ring]:
         scale = np.divide(size, self.runs.size)

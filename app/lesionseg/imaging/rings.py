@@ -3,11 +3,12 @@
 import contourpy
 import cv2
 import numpy as np
-from scipy.ndimage import gaussian_filter1d
+from scipy.ndimage import correlate1d
 
 from lesionseg.imaging.arrays import Floats, Mask, Ring, Size
 
-_STAIR_SMOOTHING_STEPS = 1.5
+_STAIR_BELL = np.exp(-0.5 / 1.5**2 * np.arange(-6, 7) ** 2)  # a Gaussian of 1.5 steps
+_STAIR_WEIGHTS = _STAIR_BELL / _STAIR_BELL.sum()
 _STAIR_SMOOTHING_ROUNDS = 6
 _SIMPLIFY_PX = 0.05
 _NEIGHBOURS = np.array([(1, 0), (1, -1), (0, -1), (-1, -1), (-1, 0), (-1, 1), (0, 1), (1, 1)])  # as OpenCV scans
@@ -55,18 +56,20 @@ def _without_stairs(ring: Ring) -> Ring:
 
     A staircase is up to 8% longer than the line it stands for. The constraint keeps true corners sharp.
     """
-    slack = np.where(ring % 1 == 0, 0.45, 0)
-    smooth = ring
+    points = smooth = np.ascontiguousarray(ring.T)
+    free = points % 1 == 0
+    slack = 0.45 * free
     for _ in range(_STAIR_SMOOTHING_ROUNDS):
-        blurred = gaussian_filter1d(smooth, _STAIR_SMOOTHING_STEPS, axis=0, mode="wrap")
-        unshrunk = 2 * blurred - gaussian_filter1d(blurred, _STAIR_SMOOTHING_STEPS, axis=0, mode="wrap")
-        along = following(unshrunk) - np.roll(unshrunk, 1, axis=0)
-        normal = along[:, ::-1] * (1, -1)
+        blurred = correlate1d(smooth, _STAIR_WEIGHTS, mode="wrap")
+        unshrunk = 2 * blurred - correlate1d(blurred, _STAIR_WEIGHTS, mode="wrap")
+        wrapped = np.concatenate([unshrunk[:, -1:], unshrunk, unshrunk[:, :1]], axis=1)
+        along_x, along_y = wrapped[:, 2:] - wrapped[:, :-2]
         # Slide along the free axis until the point lies on the smooth curve's tangent.
-        reach = (normal * (slack > 0)).sum(axis=1, keepdims=True)
-        gap = (normal * (unshrunk - ring)).sum(axis=1, keepdims=True)
-        smooth = ring + np.clip(gap * reach / (reach**2 + 1e-3), -slack, slack)
-    return np.asarray(smooth)
+        reach = along_y * free[0] - along_x * free[1]
+        off_x, off_y = unshrunk - points
+        gap = along_y * off_x - along_x * off_y
+        smooth = points + np.minimum(np.maximum(gap * reach / (reach**2 + 1e-3), -slack), slack)
+    return np.ascontiguousarray(smooth.T)
 
 
 def _pixel_edges(chain: Floats) -> Ring:

@@ -13,7 +13,8 @@ from lesionseg.reading.picture import Picture, Samples
 
 _CACHED_PROFILE_BYTES = 1_000_000
 _SKIN_SAMPLES = 1_000_000
-_MIN_GREEN_SLOPE = 0.4
+_MIN_GREEN_SHARE = 0.36  # of red's or blue's change: between ISIC 2017's training photos and their misreadings
+_MIN_CHANGES = 10
 
 
 def white_of(values: Pixels) -> int:
@@ -113,6 +114,7 @@ def is_impossible(pixels: Pixels) -> bool:
     Pigment, blood and shade all darken green along with red and blue, whatever the light. After either mistake, green
     stays level or moves against them.
     """
-    red, green, blue = cv2.split(cv2.subtract(pixels[:-8:4, :-8:4], pixels[8::4, 8::4], dtype=cv2.CV_32F))
-    others = (red + blue).ravel() / 2
-    return bool(green.ravel() @ others < _MIN_GREEN_SLOPE * (others @ others))
+    red, green, blue = cv2.split(cv2.subtract(pixels[:-8:6, :-8:6], pixels[8::6, 8::6], dtype=cv2.CV_32F))
+    changing = np.abs(red + blue) >= 6
+    lagging = green * np.sign(red + blue) < _MIN_GREEN_SHARE * np.maximum(np.abs(red), np.abs(blue))
+    return 2 * np.count_nonzero(lagging & changing) > max(_MIN_CHANGES, np.count_nonzero(changing))

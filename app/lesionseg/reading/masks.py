@@ -1,5 +1,8 @@
 """Masks as people save them. Each gives the lesion that was drawn, or a refusal that names the doubt."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
 from functools import reduce
 
 import cv2
@@ -9,9 +12,10 @@ from PIL import Image
 from lesionseg.errors import LesionsegError
 from lesionseg.imaging.arrays import Floats, Mask, Size
 from lesionseg.reading.limits import MAX_PIXELS
+from lesionseg.reading.memory import admit_mask
 from lesionseg.reading.paint import HIGHEST_LABEL, NO_BACKGROUND, bad_mask, lesion_of, lesion_of_layer
 from lesionseg.reading.photo import Photo, open_picture
-from lesionseg.reading.picture import Picture, Samples, held, turned
+from lesionseg.reading.picture import Admit, Picture, Samples, held, turned
 from lesionseg.reading.polarity import checked_polarity, either_polarity
 from lesionseg.reading.sources import Source, file_of, picture_of_image
 
@@ -26,7 +30,7 @@ def _of_array(array: Floats) -> Picture:
     return Picture("array", (array.shape[1], array.shape[0]), held(np.asarray(array)))
 
 
-def _opened(source: Source, photo: Photo | None, max_pixels: int) -> Picture:
+def _opened(source: Source, photo: Photo | None, max_pixels: int, admit: Admit | None) -> Picture:
     if isinstance(source, np.ndarray):
         return _of_array(source)
     if isinstance(source, Image.Image):
@@ -36,7 +40,7 @@ def _opened(source: Source, photo: Photo | None, max_pixels: int) -> Picture:
         return open_picture(data, name, max_pixels)
     from lesionseg.reading import dicom  # pydicom is slow to import
 
-    return dicom.segmentation(dicom.read_dataset(data), photo.dicom if photo else None, max_pixels)
+    return dicom.segmentation(dicom.read_dataset(data, admit), photo.dicom if photo else None, max_pixels)
 
 
 def _of_palette(image: Image.Image) -> tuple[Floats, Floats | None, bool]:
@@ -93,18 +97,27 @@ def _lesion(picture: Picture, samples: Samples, photo: Photo | None) -> Mask:
     return mask
 
 
+@contextmanager
+def _of_the_mask() -> Iterator[None]:
+    try:
+        yield
+    except LesionsegError as error:
+        raise LesionsegError(error.code, f"The mask cannot be read. {error}") from None
+
+
 def read_mask(source: Source, photo: Photo | Size, max_pixels: int = MAX_PIXELS) -> Mask:
     """A boolean mask of the photo's upright size. The photo itself settles some doubts that its size cannot."""
     size, seen = (photo.size, photo) if isinstance(photo, Photo) else (photo, None)
-    try:
-        picture = _opened(source, seen, max_pixels)
-        samples = picture.load() if picture.upright_size == size else None
-    except LesionsegError as error:
-        raise LesionsegError(error.code, f"The mask cannot be read. {error}") from None
-    if samples is None:
+    admit, held_bytes = (seen.picture.admit, seen.held_bytes) if seen else (None, 0)
+    with _of_the_mask():
+        picture = _opened(source, seen, max_pixels, admit)
+    if picture.upright_size != size:
         raise LesionsegError(
             "mask_size_mismatch",
             f"The mask is {picture.upright_size[0]} x {picture.upright_size[1]} pixels, but the photo, upright, is "
             f"{size[0]} x {size[1]}. Save the mask at the photo's size.",
         )
+    admit_mask(replace(picture, admit=admit, held_bytes=held_bytes))
+    with _of_the_mask():
+        samples = picture.load()
     return np.asarray(samples) if picture.format == "DICOM" else _lesion(picture, samples, seen)

@@ -10,6 +10,7 @@ from PIL import ExifTags, Image
 from lesionseg.imaging.arrays import Box, Pixels, Size
 
 Samples: TypeAlias = Image.Image | Pixels  # an array is grey, RGB or RGBA, in the type that the file stores
+Admit: TypeAlias = Callable[[int], None]  # told the peak bytes before each decode; it may wait or raise
 
 _TURNS = {  # by EXIF's number: whether to swap the axes, then mirror x, then mirror y; and Pillow's name for that
     2: (False, True, False, Image.Transpose.FLIP_LEFT_RIGHT),
@@ -37,6 +38,8 @@ class Picture:
     white_is_zero: bool = False
     load_reduced: Callable[[int, bool], Samples] | None = None  # at 1/1, 1/2, 1/4 or 1/8 size; whether grey will do
     fixed_bytes: int = 0  # what decoding needs at any size
+    held_bytes: int = 0  # what the picture holds beyond its file
+    admit: Admit | None = None
 
     @property
     def upright_size(self) -> Size:

@@ -1,7 +1,8 @@
 """Decoding a picture straight to a smaller size, upright and in sRGB."""
 
+import math
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TypeAlias
 
 import cv2
@@ -10,8 +11,9 @@ from PIL import Image
 
 from lesionseg.imaging.arrays import Box, Mask, Pixels, Size
 from lesionseg.reading.colour import as_image, eight_bit, to_srgb
+from lesionseg.reading.memory import admit_photo
 from lesionseg.reading.opening import damaged
-from lesionseg.reading.picture import Picture, Samples, turned, turned_size
+from lesionseg.reading.picture import Picture, Samples, held, turned, turned_size
 
 SizeRule: TypeAlias = Callable[[Size], Size]  # from a picture's size to the size wanted; alike for both axes
 
@@ -24,17 +26,16 @@ class Decoded:
     visible: Mask | None
 
 
-def whole_factor(size: Size, wanted: Size) -> int:
+def _whole_factor(size: Size, wanted: Size) -> int:
     return max(1, min(size[0] // wanted[0], size[1] // wanted[1]))
 
 
-def decoder_factor(picture: Picture, factor: int) -> int:
-    """How much of a reduction the decoder does itself."""
-    return max(step for step in (1, 2, 4, 8) if step <= factor) if picture.load_reduced else 1
-
-
-def _loaded(picture: Picture, factor: int, grey: bool = False) -> tuple[Samples, int]:
-    factor = decoder_factor(picture, factor)
+def _loaded(picture: Picture, part: Size, wanted: Size, grey: bool = False) -> tuple[Samples, int]:
+    """With the factor by which the decoder has reduced it: the most that leaves `part` of it as large as `wanted`."""
+    most = _whole_factor(part, wanted)
+    factor = max(step for step in (1, 2, 4, 8) if step <= most) if picture.load_reduced else 1
+    further = factor * max(1, most // factor)
+    admit_photo(picture, factor, max(wanted, (part[0] // further, part[1] // further)))
     samples = picture.load_reduced(factor, grey) if picture.load_reduced else picture.load()
     if _size_of(samples) != (-(-picture.size[0] // factor), -(-picture.size[1] // factor)):
         raise damaged(picture.format)
@@ -86,10 +87,10 @@ class _Rough:
     @classmethod
     def of(cls, picture: Picture, rule: SizeRule, grey: bool = False) -> "_Rough":
         size, turn = picture.size, picture.turn
-        samples, factor = _loaded(picture, whole_factor(size, rule(size)), grey)
+        samples, factor = _loaded(picture, size, rule(size), grey)
         if turn != 1 and not picture.load_reduced:  # first, so that every orientation gives the very same pixels
             samples, size, turn = turned(as_image(samples), turn), picture.upright_size, 1
-        further = whole_factor(_size_of(samples), wanted := rule(size))
+        further = _whole_factor(_size_of(samples), wanted := rule(size))
         return cls(_reduced(samples, further), factor * further, size, wanted, turn)
 
     def placed(self, array: Pixels) -> Pixels:
@@ -103,6 +104,25 @@ class _Rough:
     def finished(self, profile: bytes | None) -> Decoded:
         pixels, visible = to_srgb(self.samples, profile)
         return Decoded(self.placed(pixels), None if visible is None else self.placed(visible * np.uint8(255)) > 250)
+
+
+def kept(picture: Picture) -> Picture:
+    """A picture that has to be decoded in full, decoded once for all."""
+    if picture.load_reduced:
+        return picture
+    admit_photo(picture, 1, (0, 0))
+    if isinstance(samples := eight_bit(picture.load(), picture), np.ndarray):
+        samples.flags.writeable = False
+    held_bytes = picture.held_bytes + picture.size[0] * picture.size[1] * min(4, math.ceil(picture.bytes_per_pixel))
+    return replace(
+        picture,
+        load=held(samples),
+        white=None,
+        white_is_zero=False,
+        bytes_per_pixel=0,
+        fixed_bytes=0,
+        held_bytes=held_bytes,
+    )
 
 
 def decode(picture: Picture, rule: SizeRule) -> Decoded:
@@ -119,7 +139,12 @@ def decode_grey(picture: Picture, rule: SizeRule) -> Pixels:
 def decode_box(picture: Picture, rule: SizeRule, upright: Box) -> Decoded:
     left, top, width, height = picture.stored_box(upright)
     wanted = turned_size(rule(upright[2:]), picture.turn)
-    samples, factor = _loaded(picture, whole_factor((width, height), wanted))
+    samples, factor = _loaded(picture, (width, height), wanted)
+    if isinstance(samples, np.ndarray):  # so that only the part is copied
+        rows, columns = (
+            np.s_[start // factor : (start + side) // factor + 1] for start, side in ((top, height), (left, width))
+        )
+        samples, left, top = samples[rows, columns], left % factor, top % factor
     box = left / factor, top / factor, (left + width) / factor, (top + height) / factor
     method = Image.Resampling.HAMMING if wanted[0] < width / factor else Image.Resampling.BILINEAR
     image = as_image(samples).resize(wanted, method, box, reducing_gap=2)

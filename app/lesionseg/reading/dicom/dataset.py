@@ -11,9 +11,9 @@ from pydicom.dataelem import RawDataElement
 from lesionseg.errors import LesionsegError
 from lesionseg.reading.dicom.attributes import plain
 from lesionseg.reading.limits import MAX_BYTES
-from lesionseg.reading.opening import cut_off, damaged, decoding
+from lesionseg.reading.opening import cut_off, decoding
+from lesionseg.reading.picture import Admit
 
-UNDEFINED_LENGTH = 0xFFFFFFFF
 _LEFT_IN_PLACE_BYTES = 65_536
 _MAX_DEFLATED_ATTRIBUTE_BYTES = 2_000_000
 _DEFLATED = uid.DeflatedExplicitVRLittleEndian.encode()
@@ -53,25 +53,17 @@ def file_bytes(dataset: Dataset) -> bytes:
     return bytes(dataset.buffer.getvalue())
 
 
-def read_header(data: bytes) -> tuple[Dataset, int]:
-    """The attributes, and for a deflated file the length to which it must be inflated to reach all of its pixels."""
+def read_dataset(data: bytes, admit: Admit | None = None) -> Dataset:
+    """A deflated file is inflated only as far as the end of its pixel data."""
     if (start := _deflated_from(data)) is None:
-        return _parsed(data), 0
-    dataset = _parsed(_inflated(data, start, _MAX_DEFLATED_ATTRIBUTE_BYTES))
-    if "PixelData" not in dataset:
-        return dataset, 0
-    element = pixel_element(dataset)
-    if element.length == UNDEFINED_LENGTH:
-        raise damaged("DICOM")
+        return _parsed(data)
+    element = pixel_element(_parsed(_inflated(data, start, _MAX_DEFLATED_ATTRIBUTE_BYTES)))
     if element.length > MAX_BYTES:
         message = f"The deflated DICOM file holds over {MAX_BYTES // 10**6} MB of pixels. Send a reduced copy."
         raise LesionsegError("too_many_bytes", message)
-    return dataset, element.value_tell + element.length - start
-
-
-def read_dataset(data: bytes) -> Dataset:
-    dataset, length = read_header(data)
-    return _parsed(_inflated(data, _deflated_from(data) or 0, length)) if length else dataset
+    if admit:
+        admit(2 * element.length)
+    return _parsed(_inflated(data, start, element.value_tell + element.length - start))
 
 
 def pixel_bytes(dataset: Dataset, element: RawDataElement) -> memoryview:
