@@ -9,14 +9,27 @@ from lesionseg.errors import LesionsegError
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # ONNX Runtime reads it once, on import
 
 if TYPE_CHECKING:
-    from lesionseg.api import Evaluation, Failure, Result, evaluate, export, measure, segment, segment_many
+    from lesionseg.api import (
+        ComparisonResult,
+        Evaluation,
+        Failure,
+        Result,
+        compare,
+        evaluate,
+        export,
+        measure,
+        segment,
+        segment_many,
+    )
 
 __version__ = "0.1.0"
 __all__ = [
+    "ComparisonResult",
     "Evaluation",
     "Failure",
     "LesionsegError",
     "Result",
+    "compare",
     "evaluate",
     "export",
     "measure",

@@ -11,13 +11,15 @@ from typing import Any, Literal, Self
 import cv2
 import numpy as np
 
+from lesionseg.analysis.change.options import SIDES, CompareOptions, naming
+from lesionseg.analysis.change.outcome import Comparison
 from lesionseg.analysis.finding import Finding
 from lesionseg.errors import LesionsegError
 from lesionseg.imaging.arrays import Floats, Mask
 from lesionseg.methods.cards import CARD_FILE
 from lesionseg.methods.models import Model, find_folder, load_model
 from lesionseg.options import Format, MeasureOptions, Method, Options, PictureOptions, ProvenanceKind, Style
-from lesionseg.pipeline import measure_photo, segment_photo
+from lesionseg.pipeline import compare_photos, measure_photo, segment_photo
 from lesionseg.reading import Source, read_photo
 from lesionseg.reading.borders import Outlines, drawn_border
 from lesionseg.reading.choosing import Choice
@@ -25,6 +27,8 @@ from lesionseg.reading.pairing import sort_out
 from lesionseg.reading.photo_files import Entry, files_in, image_ids
 from lesionseg.runtime.cpus import MAX_NETWORK_THREADS, available_cpus
 from lesionseg.runtime.parallel import in_parallel
+from lesionseg.writing.comparison import ComparisonReply
+from lesionseg.writing.comparison_picture import encode_comparison
 from lesionseg.writing.formats import encode
 from lesionseg.writing.overlay import overlay
 from lesionseg.writing.png import picture_png
@@ -113,6 +117,19 @@ def _path_of(source: object) -> str | None:
 
 def _optional_path(path: PathLike | None) -> Path | None:
     return None if path is None else Path(path)
+
+
+@dataclass(frozen=True)
+class ComparisonResult(ComparisonReply):
+    """The service's reply, with the comparison that it was written from."""
+
+    before: Result
+    after: Result
+    comparison: Comparison = field(compare=False, repr=False)
+
+    def _repr_png_(self) -> bytes:
+        """What a notebook shows."""
+        return encode_comparison(self.comparison, "overlay")
 
 
 def own_models() -> Path | None:
@@ -365,8 +382,50 @@ def measure(
     return Result.of(measure_photo(photo, drawn_border(photo, mask, outlines), options, _model), source)
 
 
+def compare(
+    before: Source,
+    after: Source,
+    method: Method | None = None,
+    model: PathLike = "default",
+    *,
+    before_mask: Source | None = None,
+    after_mask: Source | None = None,
+    before_outlines: Outlines | None = None,
+    after_outlines: Outlines | None = None,
+    **options: Any,
+) -> ComparisonResult:
+    """Align two photos of one lesion and measure what changed. A border that is given for a photo is kept.
+
+    Args:
+        before: The earlier photo, in any form that `segment` takes.
+        after: The later photo.
+        method: As in `segment`.
+        model: As in `segment`.
+        before_mask: A person's border in the earlier photo, as in `measure`; `after_mask` is the later one's.
+        before_outlines: The same as rings of x, y; `after_outlines` is the later one's.
+        options: The queries of `POST /compare`: `style`, `threshold`, `scale`, `mm_per_pixel`, and with `before_` or
+            `after_` in front, `mm_per_pixel`, `mm_per_pixel_y`, `at`, `provenance` and `landmarks`.
+
+    Raises:
+        LesionsegError: For any bad input. Photos that cannot be aligned are a result, not an error.
+    """
+    chosen, photos, borders = CompareOptions.checked(**options), [], []
+    for side, source, mask, outlines in zip(
+        SIDES, (before, after), (before_mask, after_mask), (before_outlines, after_outlines), strict=True
+    ):
+        with naming(side):
+            photos.append(read_photo(source))
+            borders.append(None if mask is None and outlines is None else drawn_border(photos[-1], mask, outlines))
+    found = compare_photos(photos, borders, _model(method, model), chosen)
+    reply = ComparisonReply.of(found)
+    parts = vars(reply).copy()
+    for side in SIDES:
+        parts[side] = Result(**vars(parts[side]), finding=getattr(found, side))
+    return ComparisonResult(**parts, comparison=found)
+
+
 def export(
-    result: Result,
+    result: Result | ComparisonResult,
     format: Format,
     *,
     caption: bool = False,
@@ -377,7 +436,7 @@ def export(
     """The bytes that the service sends for a format.
 
     Args:
-        result: From `segment`, `segment_many` or `measure`.
+        result: From `segment`, `segment_many` or `measure`; or from `compare`, as `json` or an overlay.
         format: `json`, `mask`, `overlay`, `overlay-jpeg`, `crop`, `crop-jpeg`, `geojson`, `dicom-seg`, `dicom-sr` or
             `dicom-sc`.
         caption: Add the sizes, the warnings and who made the border below an overlay.
@@ -391,6 +450,8 @@ def export(
     picture = PictureOptions.checked(caption=caption, scale_bar=scale_bar, diameter=diameter, margin=margin)
     if format == "json":
         return result.json()
+    if isinstance(result, ComparisonResult):
+        return encode_comparison(result.comparison, format)
     if format == "mask":
         return result.png
     if result.finding is None:

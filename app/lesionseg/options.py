@@ -34,11 +34,11 @@ def _parted(separator: str) -> BeforeValidator:
     )
 
 
-_Point: TypeAlias = Annotated[
+PointOption: TypeAlias = Annotated[
     Point, BeforeValidator(_point), WithJsonSchema({"type": "string", "pattern": f"^{_POINT_PATTERN}$"})
 ]
-_Points: TypeAlias = Annotated[
-    tuple[_Point, ...],
+PointsOption: TypeAlias = Annotated[
+    tuple[PointOption, ...],
     Field(max_length=MAX_POINTS),
     _parted(";"),
     WithJsonSchema({"type": "string", "pattern": f"^{_POINT_PATTERN}(;{_POINT_PATTERN}){{0,{MAX_POINTS - 1}}}$"}),
@@ -106,8 +106,8 @@ class Options(ScaleOptions):
     threshold: float | None = Field(
         default=None, ge=0.01, le=0.99, description="Replaces the model's own. Higher draws tighter borders."
     )
-    points: _Points = Field(default=(), description="`x,y;x,y`: up to 20 points that the border must pass through.")
-    at: _Point | None = Field(default=None, description="`x,y`: outline the lesion there, in place of the strongest.")
+    points: PointsOption = Field(default=(), description="`x,y;x,y`: up to 20 points that the border must pass through.")
+    at: PointOption | None = Field(default=None, description="`x,y`: outline the lesion there, in place of the strongest.")
 
 
 class MeasureOptions(ScaleOptions):
@@ -125,7 +125,7 @@ class MeasureOptions(ScaleOptions):
     )
     style: Style | None = Field(default=None, description="The style that it was drawn in.")
     threshold: float | None = Field(default=None, gt=0, lt=1, description="The level that it was cut at.")
-    points: _Points = Field(default=(), description="`x,y;x,y`: the points that it was made to pass through.")
+    points: PointsOption = Field(default=(), description="`x,y;x,y`: the points that it was made to pass through.")
     confidence: float | None = Field(default=None, ge=0, le=1, description="Dropped if the border was corrected.")
     warnings: _Codes = Field(
         default=(), description="The reply's codes, comma-separated. Only an `automatic` border keeps the model's."

@@ -1,7 +1,10 @@
 """The one path from a photo to a finding. The service, the command line, Python and evaluation all take it."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from typing import Any
 
+from lesionseg.analysis.change.options import SIDES, CompareOptions, Side, naming
+from lesionseg.analysis.change.outcome import Comparison
 from lesionseg.analysis.confidence import confidence_of, features_of
 from lesionseg.analysis.finding import Finding, ModelIdentity, Provenance
 from lesionseg.analysis.measurements import measure_border
@@ -9,10 +12,11 @@ from lesionseg.analysis.outlining import check_places, outline
 from lesionseg.analysis.scale import choose_scale
 from lesionseg.analysis.scene import doubts_about
 from lesionseg.analysis.warnings import border_warnings, carried_over, in_order, model_warnings
+from lesionseg.imaging.arrays import Pixels
 from lesionseg.imaging.border import Border
 from lesionseg.methods.models import Model
-from lesionseg.options import MeasureOptions, Method, Options
-from lesionseg.reading import Photo
+from lesionseg.options import MeasureOptions, Method, Options, Point
+from lesionseg.reading import Photo, read_photo
 from lesionseg.runtime.stopwatch import Stopwatch
 
 
@@ -91,3 +95,26 @@ def measure_photo(
             scale_warnings,
         ),
     )
+
+
+def compare_photos(
+    photos: Sequence[Photo], borders: Sequence[Border | None], model: Model, options: CompareOptions
+) -> Comparison:
+    """Compare before's lesion with after's. A border that is sent in is kept; `model` finds the others."""
+    from lesionseg.analysis.change.comparison import compare_findings  # slow to import
+
+    drawing: dict[str, Any] = {"style": options.style, "threshold": options.threshold}
+
+    def alone(side: Side, photo: Photo, border: Border | None) -> Finding:
+        scale = options.scale_of(side)
+        with naming(side):
+            if border is None:
+                return segment_photo(photo, model, Options.checked(**drawing, **scale, at=options.of(side, "at")))
+            sent = MeasureOptions.checked(**scale, provenance=options.of(side, "provenance"))
+            return measure_photo(photo, border, sent, lambda *_: model)
+
+    def in_one_frame(pixels: Pixels, at: Point | None) -> Finding:
+        return segment_photo(read_photo(pixels), model, Options.checked(**drawing, at=at))
+
+    before, after = map(alone, SIDES, photos, borders)
+    return compare_findings(before, after, in_one_frame, options)

@@ -59,13 +59,14 @@ def add_data(command: argparse.ArgumentParser) -> None:
         group.add_argument(flag, action="append", default=[], metavar="COLUMN", help=purpose)
 
 
-def _add_model(command: argparse.ArgumentParser, threshold: bool = True) -> None:
+def _add_model(command: argparse.ArgumentParser, threshold: bool = True, threads: bool = True) -> None:
     command.add_argument("--method", choices=["unet", "clustering"], help="default: unet, or the model's own")
     command.add_argument("--model", default="default", help="a model's name, or the path of its folder")
     if threshold:
         command.add_argument("--style", choices=["tight", "balanced", "wide"], help="default: the model's own")
         command.add_argument("--threshold", type=float, help="replaces the model's own; higher draws tighter borders")
-    add_threads(command)
+    if threads:
+        add_threads(command)
 
 
 def add_split(command: argparse.ArgumentParser, default: str) -> None:
@@ -106,6 +107,25 @@ def _add_folder_run(command: argparse.ArgumentParser, formats: Sequence[str], de
     files.add_argument("--margin", type=float, help="the skin around a crop, as a share of the lesion; default: 0.1")
 
 
+def _add_compare(commands: Any) -> None:
+    command = add_command(
+        commands, "compare", "compare:compare", "align two photos of one lesion and measure the change"
+    )
+    command.add_argument("before", type=Path, metavar="BEFORE")
+    command.add_argument("after", type=Path, metavar="AFTER")
+    command.add_argument(
+        "--out", type=Path, metavar="DIR", help="write comparison.json and comparison.png here; default: print the JSON"
+    )
+    _add_model(command, threads=False)
+    _add_scale(command)
+    for side in ("before", "after"):
+        group = command.add_argument_group(f"the photo {side}")
+        group.add_argument(f"--{side}-mm-per-pixel", type=float, metavar="MM", help="its scale")
+        group.add_argument(f"--{side}-mask", type=Path, metavar="FILE", help="a person's border, which is kept")
+        group.add_argument(f"--{side}-at", metavar="X,Y", help="compare the lesion there, in place of the strongest")
+        group.add_argument(f"--{side}-landmarks", metavar="X,Y;X,Y", help="to align by hand: the same spots in both")
+
+
 def parser() -> argparse.ArgumentParser:
     top = argparse.ArgumentParser(
         prog="lesionseg",
@@ -136,6 +156,8 @@ def parser() -> argparse.ArgumentParser:
     measure = add_command(commands, "measure", "segment:measure", "write results.csv for masks that exist; resumes")
     _add_folder_run(measure, FORMATS[1:], [])
     add_threads(measure)
+
+    _add_compare(commands)
 
     evaluate = add_command(commands, "evaluate", "evaluate:evaluate", "score a method and model against experts' masks")
     add_data(evaluate)

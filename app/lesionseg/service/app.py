@@ -13,14 +13,14 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 
 from lesionseg import __version__
 from lesionseg.engine import Engine
-from lesionseg.service import review, routes
+from lesionseg.service import compare, review, routes
 from lesionseg.service.guard import DOCS_FILES, PAGE_FILES, Guard
 from lesionseg.service.keys import Keys
 from lesionseg.service.problems import answer_error
 from lesionseg.service.uploads import Uploads
 
 PAGE = Path(__file__).parent / "page"
-ROUTERS = (routes.router, review.router)
+ROUTERS = (routes.router, compare.router, review.router)
 CONTENT_TYPES = {
     ".css": "text/css",
     ".html": "text/html",

@@ -1,6 +1,7 @@
 // Puts the page together.
 
 import { setUpConnection } from "./api.js";
+import { setUpComparison } from "./compare/view.js";
 import { $ } from "./dom.js";
 import { setUpDownloads } from "./downloads.js";
 import { setUpIntake } from "./intake.js";
@@ -27,6 +28,7 @@ setUpScalePanel(worklist, viewer);
 setUpShortcuts(worklist, viewer);
 setUpDownloads(worklist);
 setUpReport(worklist);
+setUpComparison(worklist);
 setUpConnection();
 onNewKey(() => worklist.retry());
 setUpKey();
