@@ -85,3 +85,31 @@ def random_ruler(pixels, kind, rng, hairs=0):
     blur_px = rng.uniform(0.3, 1.0) * max(height, width) / 1000
     drawn = with_ruler(pixels, bars, pixels_per_mm, middle, degrees, opacity, blur_px, kind == "paper")
     return with_hair(drawn, hairs, rng, middle), pixels_per_mm
+
+
+# Marks that are no millimetre ruler of a known kind, each with the pitches that the photo's longer side may hold.
+DECOYS = {
+    "equal ticks": (ticks(major_every=0), (9, 30)),
+    "long and short in turn": (ticks(21, major_every=2, short=1, long=2), (20, 50)),
+    "four ticks": (ticks(4, first_major=1), (9, 30)),
+    "reticle": (
+        [(k - 0.01, k + 0.01, -h, h) for k, h in enumerate([0.35, 0.25, 0.25, 0.25, 0.35])] + [(0, 4, -0.01, 0.01)],
+        (6, 13),
+    ),
+    "sixteenths of an inch": (
+        [(k - 0.06, k + 0.06, 0, 0.8 + 0.5 * sum(k % n == 0 for n in (2, 4, 8))) for k in range(17)],
+        (8, 25),
+    ),
+    "ridges": ([(k - 0.15, k + 0.15, -1.5, 1.5) for k in range(31)], (25, 60)),
+    "a comb's tenths": ([tuple(10 * edge for edge in bar) for bar in comb(3)], (12, 35)),
+}
+
+
+def random_decoy(pixels, name, rng, hairs=0):
+    bars, pitches = DECOYS[name]
+    height, width = pixels.shape[:2]
+    middle = complex(width * rng.uniform(0.3, 0.7), height * rng.uniform(0.2, 0.8))
+    pitch = max(height, width) / rng.uniform(*pitches)
+    return with_hair(
+        with_ruler(pixels, bars, pitch, middle, rng.uniform(0, 360), rng.uniform(0.3, 0.9)), hairs, rng, middle
+    )

@@ -5,40 +5,59 @@ from statistics import median
 import numpy as np
 
 from lesionseg.analysis.ruler.graduation import Graduation
+from lesionseg.imaging.arrays import Mask
 
 MAJOR_EVERY = 5
-MAJOR_OVERHANG_PITCHES = 0.2  # 0.5 on the glass rulers met so far
+MAJOR_OVERHANG_PITCHES = (0.2, 1.1)  # 0.5 on the glass rulers met so far
 MAJOR_WIDTH_RATIO = 1.35  # 1.6 on the paper rulers
-THICK_PX = 3.5
-MAX_THIN_TICK_PITCHES = 1.3  # 0.5 on the glass rulers; a comb's fine teeth are 2 pitches long
-MAX_CLUTTER_SHARE = 0.35  # of the ticks' darkness
+MIN_SOLID_SHARE = 0.7  # of a major tick's tip; one that a hair lengthens is patchy
+MAX_TICK_PITCHES = 1.3  # 0.5 on the glass rulers; a comb's fine teeth are 2 pitches long
+MAX_BAR_PITCHES = 3.2  # 1.8 on the paper rulers
+MIN_BAR_WIDTH_PX, MIN_BAR_DARKNESS = 3.5, 0.3
+MAX_CLUTTER_SHARE = (0.22, 0.4)  # of the ticks' darkness: where one major tick gives the unit, and where several do
 MIN_DARKNESS = 0.15  # of a short row, where one faint tick's mistaken length would decide the unit
+
+
+def _sorted_by_size(graduation: Graduation, bars: bool) -> tuple[Mask, Mask]:
+    """The major and the minor ticks. One that is worn, or spoilt by a hair, is neither."""
+    ticks, overhang = graduation.ticks, graduation.overhang
+    margin, width = max(2.5, MAJOR_OVERHANG_PITCHES[0] * ticks.pitch), median(ticks.widths)
+    major = ((overhang > margin) & (ticks.solid >= MIN_SOLID_SHARE)).any(axis=0)
+    if bars:
+        major |= ticks.widths > MAJOR_WIDTH_RATIO * width
+    else:
+        major &= np.nansum(overhang.clip(0), axis=0) < MAJOR_OVERHANG_PITCHES[1] * ticks.pitch
+        major &= ticks.widths < 2 * width
+    odd = (overhang > margin) | ((overhang < -margin) & ~ticks.cut)
+    return major, graduation.in_line.any(axis=0) & ~odd.any(axis=0) & ~major
 
 
 def tick_millimetres(graduation: Graduation) -> range | None:
     """The slots of the whole millimetres."""
     ticks = graduation.ticks
-    thick = (width := median(ticks.widths)) > THICK_PX and median(ticks.darkness) > 2 * MIN_DARKNESS
-    if ticks.clutter_share > MAX_CLUTTER_SHARE:
+    darkness = median(ticks.darkness)
+    bars = median(ticks.widths) > MIN_BAR_WIDTH_PX and darkness > MIN_BAR_DARKNESS
+    major, minor = _sorted_by_size(graduation, bars)
+    if not major.any():
         return None
-    if not thick and median(ticks.lengths) > MAX_THIN_TICK_PITCHES * ticks.pitch:
-        return None
-    margin = max(2.5, MAJOR_OVERHANG_PITCHES * ticks.pitch)
-    long = (graduation.overhang > margin).any(axis=0)
-    short = ((graduation.overhang < -margin) & ~ticks.cut).any(axis=0)
-    major = long & (ticks.lengths < 2.5 * ticks.pitch + 1.5 * median(ticks.lengths))
-    major |= thick & (ticks.widths > MAJOR_WIDTH_RATIO * width)
-    minor = graduation.in_line.any(axis=0) & ~(major | long | short)
-
-    phases = ticks.slots % MAJOR_EVERY
-    in_step = phases == np.bincount(phases[major], minlength=1).argmax()
-    majors, strays = (major & in_step).sum(), (major & ~in_step).sum()  # a hair can lengthen a tick
-    unmarked = 0 if thick else (in_step & graduation.in_line.all(axis=0)).sum()  # paper may mark only centimetres
+    in_step = ((ticks.slots[major] - ticks.slots[major, None]) % MAJOR_EVERY == 0).sum(axis=1)
+    places = ticks.slots - ticks.slots[major][in_step.argmax()]
+    strays = (major & (places % MAJOR_EVERY != 0)).sum()
+    due = places % (2 * MAJOR_EVERY if bars else MAJOR_EVERY) == 0  # paper may mark only its centimetres
+    spare = major.sum() - strays - (due & minor & ~ticks.cut.any(axis=0)).sum() - 1  # of major ticks, beyond one
     alike = (np.diff(ticks.slots[minor]) == 1).sum()  # none where halves and whole millimetres alternate
-    if majors <= unmarked or alike < 2 + strays or strays > minor.sum() // 4:
-        return None
-    if len(ticks) <= MAJOR_EVERY + 1 and median(ticks.darkness) < MIN_DARKNESS:
-        return None
+    ticks_halfway = (ticks.halfway[:-1] > 0.4 * darkness).sum()  # many where only every other tick was found
     sound = graduation.in_line.any(axis=0) | ticks.cut.any(axis=0) | major
-    slots = ticks.slots[sound & (ticks.clutter < 0.7 * ticks.darkness)]  # not the letters of "mm"
-    return range(slots[0], slots[-1] + 1) if len(slots) else None
+    slots = ticks.slots[sound & (ticks.clutter < 0.7 * ticks.darkness)]  # which leaves out the letters of "mm"
+    proven = (
+        spare >= 0
+        and major.sum() - strays >= (np.ptp(places) + 2) // (2 * MAJOR_EVERY)
+        and strays <= spare + (minor.sum() >= 4)
+        and alike >= 2 + max(0, strays - 2 * spare)
+        and ticks_halfway < max(2, len(ticks) / 3)
+        and ticks.clutter_share <= MAX_CLUTTER_SHARE[int(spare > 0)]
+        and median(ticks.lengths) <= (MAX_BAR_PITCHES if bars else MAX_TICK_PITCHES) * ticks.pitch
+        and (darkness >= MIN_DARKNESS or len(ticks) > MAJOR_EVERY + 1)
+        and (len(ticks) > MAJOR_EVERY or ticks.cut.any())  # a ruler is never so short, unless the frame cuts it
+    )
+    return range(slots[0], slots[-1] + 1) if proven and len(slots) else None

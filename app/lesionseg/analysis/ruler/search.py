@@ -57,7 +57,7 @@ def _span(graduation: Graduation, millimetres: range) -> Span | Doubt:
 
 def _read(graduation: Graduation, longer_side: int) -> Span | Doubt:
     baseline = baseline_of(graduation)
-    millimetres = comb_millimetres(graduation, baseline) if baseline else tick_millimetres(graduation)
+    millimetres = comb_millimetres(graduation.ticks, baseline) if baseline else tick_millimetres(graduation)
     if not millimetres:
         if graduation.ticks.clutter_share > PLAIN_CLUTTER_SHARE:
             return "not_found"
