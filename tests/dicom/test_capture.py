@@ -7,7 +7,8 @@ from pydicom import uid
 import lesionseg
 from lesionseg.imaging.resizing import resized
 from lesionseg.writing.drawing import GREEN
-from tests.dicom.files import kind, parsed, photograph, through
+from tests.dicom.files import changed, kind, parsed, photograph, through
+from tests.dicom.judges import errors_in
 from tests.reading.forms import MASK, PIXELS, SIZE
 from tests.support import decoded, jpeg
 
@@ -30,3 +31,9 @@ def test_its_spacing_is_that_of_its_own_pixels(size, columns):
     output = parsed(lesionseg.export(result, "dicom-sc"))
     assert output.Columns == columns
     assert list(output.PixelSpacing) == pytest.approx([0.01 * size[0] / columns] * 2, rel=1e-3)
+
+
+def test_it_keeps_the_shape_of_pixels_that_are_not_square():
+    result = lesionseg.measure(changed(kind("rgb"), PixelAspectRatio="4\\3"), MASK)
+    data = lesionseg.export(result, "dicom-sc")
+    assert errors_in(data) == [] and parsed(data).PixelAspectRatio == [4, 3]

@@ -1,8 +1,5 @@
 """What holds for all three results, judged by dicom3tools and Orthanc."""
 
-import subprocess
-import sys
-
 import numpy as np
 import pytest
 from pydicom import uid
@@ -215,12 +212,9 @@ def test_the_service_quotes_no_metadata_in_errors_or_logs(client, server):
     assert "marigold" not in said and "1.02.4711" not in said
 
 
-def test_python_warns_of_and_logs_no_metadata():
-    script = (
-        "import logging, sys, lesionseg; logging.basicConfig(level='INFO');"
-        "border = lesionseg.measure(sys.stdin.buffer.read(), outlines=[[(9, 9), (99, 9), (9, 99)]]);"
-        f"[lesionseg.export(border, format) for format in {FORMATS}]"
-    )
-    source = changed(kind("siim"), **TELLTALE)
-    said = subprocess.run([sys.executable, "-c", script], input=source, capture_output=True, check=True).stderr
-    assert said == b""
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("flaw", ["long study texts", "hashed uids", "impossible dates"])
+def test_writing_logs_and_warns_of_no_metadata(flaw, caplog):
+    caplog.set_level("INFO")
+    three(changed(kind("dermoscopic"), **FLAWS[flaw]))
+    assert not [value for value in (*PATIENT.values(), *FLAWS[flaw].values()) if value in caplog.text]

@@ -16,7 +16,7 @@ from tests.support import decoded, encoded
 
 PIXELS = synthetic_photo(size=(800, 600))[0]
 KITE = [(200, 300), (330, 220), (600, 300), (330, 380)]
-LINE_PX = 5  # with its dark edge
+LINE_PX = 7  # with its dark edge
 
 
 def measured(outlines=(KITE,), **options):

@@ -4,12 +4,11 @@ import numpy as np
 
 from lesionseg.analysis.finding import Finding
 from lesionseg.analysis.shape import lengths
-from lesionseg.imaging.arrays import Floats, Pixels, Ring
+from lesionseg.imaging.arrays import Floats, Pixels
 from lesionseg.options import PictureOptions
 from lesionseg.writing import wording
 from lesionseg.writing.drawing import (
     AMBER,
-    GREEN,
     WHITE,
     YELLOW,
     Colour,
@@ -18,7 +17,6 @@ from lesionseg.writing.drawing import (
     draw_scale_bar,
     draw_span,
 )
-from lesionseg.writing.drawing import BLUE as BLUE
 
 
 def _draw_diameters(canvas: Pixels, finding: Finding, zoom: Floats) -> None:
@@ -53,8 +51,3 @@ def overlay(pixels: Pixels, finding: Finding, picture: PictureOptions) -> Pixels
     if picture.diameter and finding.border.rings:
         _draw_diameters(canvas, finding, zoom)
     return captioned(canvas, _caption(finding)) if picture.caption else canvas
-
-
-def with_rings(pixels: Pixels, rings: list[Ring], colour: Colour = GREEN, width: int = 0) -> Pixels:
-    draw_rings(canvas := np.array(pixels), rings, colour, width)
-    return canvas

@@ -1,5 +1,7 @@
 """The captioned overlay as a Secondary Capture, which every viewer shows."""
 
+from fractions import Fraction
+
 import highdicom
 from pydicom import Dataset, uid
 from pydicom.encaps import encapsulate
@@ -36,6 +38,8 @@ def _add_pixels(output: Dataset, origin: Origin) -> None:
         output.PixelSpacing = pixel_spacing((mm_x * width / pixels.shape[1], mm_y * height / pixels.shape[0]))
         output.PixelSpacingCalibrationType = "FIDUCIAL" if scale.source == "ruler" else "GEOMETRY"
         output.PixelSpacingCalibrationDescription = wording.scale_sentence(finding)
+    elif finding.photo.pixel_aspect != 1:
+        output.PixelAspectRatio = list(Fraction(finding.photo.pixel_aspect).limit_denominator(1000).as_integer_ratio())
     picture = overlay(pixels, finding, _EVERYTHING)
     jpeg = picture_jpeg(picture)
     output.Rows, output.Columns, output.SamplesPerPixel = picture.shape

@@ -1,15 +1,12 @@
 """Who made a border, as a Segmentation states it: written, and read back when it is sent in as a mask."""
 
-import io
 import re
 from urllib.parse import quote, unquote
 
-import pydicom
-
 from lesionseg.imaging.border import Border
 from lesionseg.options import MeasureOptions
-from lesionseg.reading.dicom import plain
-from lesionseg.reading.opening import decoding
+from lesionseg.reading.dicom import plain, read_header
+from lesionseg.reading.dicom.attributes import items
 from lesionseg.writing.dicom.instances import Origin, mask_checksum
 
 
@@ -43,18 +40,20 @@ def parameters(origin: Origin) -> dict[str, str]:
 
 def _stated(mask: bytes, border: Border) -> dict[str, str]:
     """The fields of `MeasureOptions` for a DICOM Segmentation that names one of our models. Otherwise empty."""
-    with decoding("DICOM"):
-        dataset = pydicom.dcmread(io.BytesIO(mask), stop_before_pixels=True, force=True)
-        segment = dataset.SegmentSequence[0]
-        if not (named := re.fullmatch(r"lesionseg (unet|clustering) (.+)", plain(segment, "SegmentAlgorithmName"))):
-            return {}
-        kind = "automatic" if plain(segment, "SegmentAlgorithmType") == "AUTOMATIC" else "corrected"
-        stated = {"provenance": kind, "method": named[1], "model": named[2]}
-        if "needs review" in plain(dataset, "ContentDescription"):
-            stated["warnings"] = "low_confidence"  # unless the parameters name the doubt
-        for algorithm in segment.get("SegmentationAlgorithmIdentificationSequence", ()):
-            pairs = re.findall(r"(\w+)=([^,]*)", plain(algorithm, "AlgorithmParameters"))
-            stated |= {"model_sha256": plain(algorithm, "AlgorithmVersion")} | {n: unquote(v) for n, v in pairs}
+    dataset = read_header(mask)[0]
+    for segment in items(dataset, "SegmentSequence"):
+        if named := re.fullmatch(r"lesionseg (unet|clustering) (.+)", plain(segment, "SegmentAlgorithmName")):
+            break
+    else:
+        return {}
+    kind = "automatic" if plain(segment, "SegmentAlgorithmType") == "AUTOMATIC" else "corrected"
+    stated = {"provenance": kind, "method": named[1], "model": named[2]}
+    if "needs review" in plain(dataset, "ContentDescription"):
+        stated["warnings"] = "low_confidence"  # unless the parameters name the doubt
+    for algorithm in items(segment, "SegmentationAlgorithmIdentificationSequence"):
+        stated["model_sha256"] = plain(algorithm, "AlgorithmVersion")
+        for name, value in re.findall(r"(\w+)=([^,]*)", plain(algorithm, "AlgorithmParameters")):
+            stated[name] = unquote(value)
     if stated.get("mask_sha256") not in (None, mask_checksum(border.runs)):
         stated["provenance"] = "corrected"
     return {name: value for name, value in stated.items() if name in MeasureOptions.model_fields}

@@ -1,6 +1,5 @@
 """What a result takes over from its source image: read tolerantly, written strictly."""
 
-import hashlib
 import re
 from contextlib import suppress
 
@@ -10,29 +9,20 @@ from pydicom.datadict import dictionary_VR
 from pydicom.dataelem import DataElement
 from pydicom.valuerep import DA, MAX_VALUE_LEN, TM, DSfloat
 
-from lesionseg.reading.dicom import plain, stored
-from lesionseg.reading.opening import decoding
+from lesionseg.reading.dicom import plain, stored, usable_uid
+from lesionseg.reading.dicom.attributes import items
 
 _IDENTIFIERS = ("PatientID", "PatientName", "IssuerOfPatientID")  # by which an archive knows the patient
 _TEXTS = ("AccessionNumber", "StudyID", "StudyDescription", "ReferringPhysicianName", "DeidentificationMethod")
 _CODE_TEXTS = ("CodeValue", "CodingSchemeDesignator", "CodeMeaning")
 _LONGEST_NAME_BYTES = 64
 _LATIN_1, _UTF_8 = "ISO_IR 100", "ISO_IR 192"
-_UID = r"(?=.{1,64}$)\d+(\.\d+)+"
 _UNKNOWN_MOMENT = "19000101", "000000"
-JPEG_METHOD = "ISO_10918_1"
+_JPEG_METHOD = "ISO_10918_1"
 
 
 def _put(dataset: Dataset, keyword: str, value: str | bytes) -> None:
     dataset.add(DataElement(keyword, dictionary_VR(keyword), value, validation_mode=config.IGNORE))
-
-
-def _uid(source: Dataset, keyword: str) -> str:
-    """The source's UID. One that is missing or unusable is derived, so that it is the same each time."""
-    if re.fullmatch(_UID, value := plain(source, keyword)):
-        return value
-    seed = value or plain(source, "PatientID") + hashlib.sha256(source.PixelData).hexdigest()
-    return uid.generate_uid(entropy_srcs=[keyword, seed])
 
 
 def _moment(text: str, kind: type[DA | TM]) -> str:
@@ -65,7 +55,7 @@ def tidied(source: Dataset) -> Dataset:
     image.file_meta.TransferSyntaxUID = uid.ExplicitVRLittleEndian
     image.SOPClassUID = uid.SecondaryCaptureImageStorage  # of a multi-frame class, highdicom demands geometry
     for keyword in ("StudyInstanceUID", "SeriesInstanceUID", "SOPInstanceUID"):
-        _put(image, keyword, _uid(source, keyword))
+        _put(image, keyword, usable_uid(source, keyword))
     image.PatientBirthDate = _moment(plain(source, "PatientBirthDate"), DA)
     image.StudyDate = _moment(plain(source, "StudyDate"), DA)
     image.StudyTime = _moment(plain(source, "StudyTime"), TM)
@@ -104,10 +94,8 @@ def copy_deidentification(source: Dataset, output: Dataset) -> None:
     """After `copy_patient_texts`, which brings the method's name."""
     copy_choice(source, output, "PatientIdentityRemoved", "YES", "NO")
     copy_choice(source, output, "LongitudinalTemporalInformationModified", "UNMODIFIED", "MODIFIED", "REMOVED")
-    with decoding("DICOM"):  # pydicom parses a sequence only now
-        listed = source.get("DeidentificationMethodCodeSequence", ())
-        items = [_copy_texts(item, Dataset(), _CODE_TEXTS) for item in listed]
-    if methods := [item for item in items if len(item) == len(_CODE_TEXTS)]:
+    codes = (_copy_texts(item, Dataset(), _CODE_TEXTS) for item in items(source, "DeidentificationMethodCodeSequence"))
+    if methods := [code for code in codes if len(code) == len(_CODE_TEXTS)]:
         output.DeidentificationMethodCodeSequence = methods
     elif output.get("PatientIdentityRemoved") == "YES":
         output.setdefault("DeidentificationMethod", "Not stated in the source image")
@@ -127,9 +115,9 @@ def copy_lossy_compression(source: Dataset, output: Dataset, jpeg_ratio: float |
     if not is_jpeg and plain(source, "LossyImageCompression") != "01":
         output.LossyImageCompression, methods, ratios = "00", [], []
     else:
-        output.LossyImageCompression, methods = "01", methods or [JPEG_METHOD] * is_jpeg
+        output.LossyImageCompression, methods = "01", methods or [_JPEG_METHOD] * is_jpeg
     if jpeg_ratio:
-        output.LossyImageCompression, methods, ratios = "01", [*methods, JPEG_METHOD], [*ratios, jpeg_ratio]
+        output.LossyImageCompression, methods, ratios = "01", [*methods, _JPEG_METHOD], [*ratios, jpeg_ratio]
     if methods:
         output.LossyImageCompressionMethod = methods
     if ratios and len(methods) in (0, len(ratios)) and all(0 < ratio < 1e9 for ratio in ratios):  # they go in pairs
