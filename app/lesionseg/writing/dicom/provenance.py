@@ -5,7 +5,7 @@ from urllib.parse import quote, unquote
 
 from lesionseg.imaging.border import Border
 from lesionseg.options import MeasureOptions
-from lesionseg.reading.dicom import plain, read_header
+from lesionseg.reading.dicom import plain, read_dataset
 from lesionseg.reading.dicom.attributes import items
 from lesionseg.writing.dicom.instances import Origin, mask_checksum
 
@@ -40,7 +40,7 @@ def parameters(origin: Origin) -> dict[str, str]:
 
 def _stated(mask: bytes, border: Border) -> dict[str, str]:
     """The fields of `MeasureOptions` for a DICOM Segmentation that names one of our models. Otherwise empty."""
-    dataset = read_header(mask)[0]
+    dataset = read_dataset(mask)
     for segment in items(dataset, "SegmentSequence"):
         if named := re.fullmatch(r"lesionseg (unet|clustering) (.+)", plain(segment, "SegmentAlgorithmName")):
             break
