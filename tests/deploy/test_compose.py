@@ -11,6 +11,9 @@ from pathlib import Path
 import httpx
 import pytest
 
+from lesionseg.errors import LesionsegError
+from lesionseg.listener.settings import ListenerSettings
+from lesionseg.runtime.settings import read_settings
 from lesionseg.service.settings import Settings
 from tests.service.support import AUTHORIZED, KEYS
 from tests.support import LESIONSEG, ROOT, jpeg, program, running_server
@@ -94,3 +97,16 @@ def test_the_proxy_and_the_replicas_agree_on_the_limit(clinic):
     assert {name.removeprefix("LESIONSEG_").lower() for name in environment} <= Settings.model_fields.keys()
     limit = re.search(r"client_max_body_size (\d+);", (ROOT / "deploy/nginx/nginx.conf").read_text())[1]
     assert environment["LESIONSEG_MAX_BYTES"] == limit
+
+
+def test_the_listener_starts_only_once_the_archive_and_the_callers_are_named(monkeypatch):
+    def settings(**variables):
+        (service,) = configured("--profile", "archive", "config", "listener", **variables)["services"].values()
+        assert service["command"] == ["listen"] and [port["target"] for port in service["ports"]] == [11112]
+        for name, value in (service["environment"] | {"LESIONSEG_HOST": "0.0.0.0"}).items():  # as in the image
+            monkeypatch.setenv(name, value)
+        return read_settings(ListenerSettings)
+
+    with pytest.raises(LesionsegError, match="list of callers"):
+        settings(LESIONSEG_SEND_TO="ORTHANC@127.0.0.1:4242")
+    assert settings(LESIONSEG_SEND_TO="ORTHANC@127.0.0.1:4242", LESIONSEG_CALLERS="ORTHANC").port == 11112

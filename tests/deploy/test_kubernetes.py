@@ -6,6 +6,8 @@ from contextlib import ExitStack
 
 import pytest
 
+from lesionseg.listener.settings import ListenerSettings
+from lesionseg.runtime.settings import read_settings
 from tests.service.support import eventually
 from tests.support import ROOT, free_port, program
 
@@ -86,3 +88,13 @@ def test_only_the_listener_may_connect_and_only_to_the_archive(kubectl):
     archive = [{"ipBlock": {"cidr": "192.0.2.10/32"}}]
     assert listener["egress"] == [{"to": archive, "ports": [{"port": 4242, "protocol": "TCP"}]}]
     assert listener["ingress"] == [{"from": archive, "ports": [{"port": 11112, "protocol": "TCP"}]}]
+
+
+def test_the_listeners_settings_are_valid_and_open_the_port_that_is_probed(kubectl, monkeypatch):
+    (container,) = stored(kubectl, "deployment", "lesionseg-listener")["template"]["spec"]["containers"]
+    site = json.loads(kubectl("get", "configmap", container["envFrom"][0]["configMapRef"]["name"], "-o", "json").stdout)
+    for name, value in (site["data"] | {each["name"]: each["value"] for each in container["env"]}).items():
+        monkeypatch.setenv(name, value)
+    settings = read_settings(ListenerSettings, host="0.0.0.0")
+    ports = {port["name"]: port["containerPort"] for port in container["ports"]}
+    assert ports == {"dicom": settings.port, "http": settings.metrics_port}
