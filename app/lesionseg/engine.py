@@ -14,9 +14,9 @@ from pydantic import BaseModel, ConfigDict, Field, model_validator
 from lesionseg.analysis.finding import Finding
 from lesionseg.errors import LesionsegError
 from lesionseg.methods.models import Model, load_model, model_folders, unknown_model
-from lesionseg.options import Format, Method, Options, PictureOptions, ScaleOptions
+from lesionseg.options import Format, Method, Options, PictureOptions
 from lesionseg.pipeline import segment_photo
-from lesionseg.reading import Photo, memory_needed, read_photo
+from lesionseg.reading import Photo, read_photo
 from lesionseg.reading.limits import MAX_BYTES, MAX_PIXELS
 from lesionseg.reading.photo import STANDARD_SHORTER_SIDE_PX
 from lesionseg.reading.synthetic import synthetic_photo
@@ -27,7 +27,6 @@ from lesionseg.runtime.memory import IDLE_AFTER_S, container_limit_bytes, releas
 from lesionseg.runtime.metrics import Metrics
 from lesionseg.runtime.settings import PREFIX
 from lesionseg.writing.formats import encode
-from lesionseg.writing.memory import memory_to_write
 
 T = TypeVar("T")
 log = logging.getLogger("lesionseg")
@@ -38,7 +37,13 @@ USABLE_MEMORY_SHARE = 0.9
 RESTING_BYTES = 350_000_000  # the libraries and the shipped models, with every decoder loaded
 LEAST_WORK_BYTES = 30_000_000  # a network's buffers and a photo at working size
 LARGE_WORK_BYTES = 200_000_000  # after which freed memory goes back at once, for another thread may need it
-CLOSER_LOOK_PX = 3000  # the longer side of the copy in which a ruler or a tiny lesion is sought
+WRITING_BYTES_PER_PIXEL: dict[Format, int] = {
+    "overlay": 12,
+    "crop": 12,
+    "overlay-jpeg": 9,
+    "crop-jpeg": 9,
+    "dicom-seg": 3,
+}
 
 
 def _usable_memory_bytes() -> int:
@@ -146,7 +151,7 @@ class Job:
         self._share = Share()
         self._work: Callable[[], Any] | None = None
         self._future: Future[Any] | None = None
-        self._file = b""
+        self._kept_bytes: list[int] = []  # by each photo, between its decodes
 
     def __enter__(self) -> Self:
         return self
@@ -184,43 +189,46 @@ class Job:
         except Exception as error:
             refusal = self.refusal(error)
         finally:
-            work, self._file = None, b""
+            del work
             if self._share.working > LARGE_WORK_BYTES:
                 release_freed_memory()
         raise refusal
 
-    def reserve(self, count: int) -> None:
-        """Wait until the next step may take `count` bytes. Steps follow one another, so the largest counts."""
+    def _check_wanted(self) -> None:
         if self._share.abandoned:
             raise gone()
-        self.engine.budget.reserve(self._share, LEAST_WORK_BYTES + count)
 
-    def read_photo(
-        self, file: bytes, longer_side: int | None = 0, shorter_side: int = STANDARD_SHORTER_SIDE_PX
-    ) -> Photo:
-        """`longer_side` is that of the largest copy that will be asked of the photo, or None for its full size."""
-        max_pixels = self.engine.settings.max_pixels
-        self.reserve(memory_needed(file, max_pixels, longer_side))
-        photo, self._file = read_photo(file, max_pixels, shorter_side), file
+    def reserve(self, count: int) -> None:
+        """Wait until the next step may take `count` bytes. Steps follow one another, so the largest counts."""
+        self._check_wanted()
+        kept = sum(self._kept_bytes)
+        self.engine.budget.reserve(self._share, LEAST_WORK_BYTES + kept + count, kept)
+
+    def read_photo(self, file: bytes, shorter_side: int = STANDARD_SHORTER_SIDE_PX) -> Photo:
+        """A photo whose every decode, and that of its mask, waits for its memory."""
+        number = len(self._kept_bytes)
+        self._kept_bytes.append(0)
+
+        def admit(peak: int) -> None:
+            self.reserve(peak - self._kept_bytes[number])  # the peak includes what this photo keeps
+
+        photo = read_photo(file, self.engine.settings.max_pixels, shorter_side, keep=True, admit=admit)
+        self._kept_bytes[number] = photo.held_bytes
         self.record.watch.lap("reading")
-        self.reserve(0)
+        self._check_wanted()
         return photo
-
-    def read_photo_for(self, file: bytes, options: ScaleOptions, shorter_side: int = STANDARD_SHORTER_SIDE_PX) -> Photo:
-        looks_closer = options.scale or (isinstance(options, Options) and options.at)
-        return self.read_photo(file, CLOSER_LOOK_PX if looks_closer else 0, shorter_side)
 
     def segment(self, file: bytes, model: Model, options: Options) -> Finding:
         self.record.name_model(model.card.method, model.name, model.sha256)
-        photo = self.read_photo_for(file, options, model.card.working_px)
+        photo = self.read_photo(file, model.card.working_px)
         finding = segment_photo(photo, model, options, self.record.watch)
         self.record.needs_review = finding.needs_review
         return finding
 
     def reserve_for(self, finding: Finding, *formats: Format) -> None:
-        """Wait for the memory to write these formats of the photo that was read last."""
-        size, max_pixels = finding.photo.size, self.engine.settings.max_pixels
-        self.reserve(max(memory_to_write(format, self._file, size, max_pixels) for format in formats))
+        """Wait for the memory to write these formats, one after another."""
+        width, height = finding.photo.size
+        self.reserve(width * height * max(WRITING_BYTES_PER_PIXEL.get(format, 0) for format in formats))
 
     def encode(self, finding: Finding, format: Format, picture: PictureOptions) -> bytes:
         self.reserve_for(finding, format)

@@ -3,6 +3,7 @@ from itertools import accumulate
 
 import httpx
 import pytest
+from PIL import Image
 
 from tests.service.scripted_server import WAIT
 from tests.service.support import (
@@ -16,7 +17,7 @@ from tests.service.support import (
     reply,
     sending,
 )
-from tests.support import jpeg, running_server
+from tests.support import encoded, jpeg, running_server
 
 PHOTO = jpeg()
 
@@ -125,6 +126,6 @@ def test_no_work_is_done_for_a_client_that_has_hung_up(strict_server, strict):
 
 def test_a_photo_that_needs_more_memory_than_there_is_gets_503():
     with running_server(max_memory_bytes=500_000_000) as small:
-        claim = png_claiming(10_000, 10_000)
-        assert problem_code(httpx.post(f"{small.url}/segment", content=claim), 503) == "out_of_memory"
+        large = encoded(Image.new("RGB", (8000, 8000)), compress_level=1)
+        assert problem_code(httpx.post(f"{small.url}/segment", content=large), 503) == "out_of_memory"
         assert httpx.post(f"{small.url}/segment?model=fast", content=PHOTO, timeout=60).status_code == 200

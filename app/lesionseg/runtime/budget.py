@@ -53,8 +53,8 @@ class Budget:
                 raise busy()
             self._set(share, share.received + count, share.working, share.reply)
 
-    def reserve(self, share: Share, needed: int) -> None:
-        """Raise the share's working memory to `needed`, waiting for other work to end if it must."""
+    def reserve(self, share: Share, needed: int, kept: int = 0) -> None:
+        """Raise the share's working memory to `needed`, and hold on to `kept` while waiting for other work to end."""
         if share.received + needed > self._total:
             message = (
                 f"This picture needs about {needed / 1e9:.1f} GB of memory, more than the service has. "
@@ -65,9 +65,9 @@ class Budget:
             started = progressed = time.monotonic()
             needed = max(needed, share.working)
             while self.in_use - share.working + needed > self._total:
-                if not share.waits:  # between two decodes a job holds no more than a copy of its upload
+                if not share.waits:  # or two jobs that both need more would wait for each other
                     share.waits = True
-                    self._set(share, share.received, min(share.working, share.received), 0)
+                    self._set(share, share.received, min(share.working, kept + share.received), 0)
                     self._changed.notify_all()
                     continue
                 now = time.monotonic()

@@ -11,14 +11,15 @@ from lesionseg.engine import Job
 from lesionseg.errors import LesionsegError
 from lesionseg.imaging.border import Border
 from lesionseg.options import Checked
-from lesionseg.reading import Photo, mask_memory_needed
+from lesionseg.reading import Photo
 from lesionseg.reading.borders import drawn_border
 from lesionseg.service.uploads import Fields, Form
 
 Query = TypeVar("Query", bound=Checked)
 
 MAX_OUTLINES_BYTES = 5_000_000
-OUTLINES_BYTES_PER_PIXEL = 4  # outlines that cross themselves are drawn as a mask and traced again
+OUTLINES_BYTES = 100_000_000  # for the most intricate that are accepted
+OUTLINES_BYTES_PER_PIXEL = 2  # outlines that cross themselves are drawn as a mask and traced again
 
 
 def job_of(request: Request) -> Job:
@@ -74,6 +75,6 @@ def _outlines(text: bytes) -> Any:
 
 def sent_border(job: Job, photo: Photo, mask: bytes | None, outlines: bytes | None) -> Border:
     """The border in a form's fields, read within the engine's limits."""
-    max_pixels, (width, height) = job.engine.settings.max_pixels, photo.size
-    job.reserve(mask_memory_needed(mask, max_pixels) if mask else OUTLINES_BYTES_PER_PIXEL * width * height)
-    return drawn_border(photo, mask, _outlines(outlines) if outlines else None, max_pixels)
+    if outlines:
+        job.reserve(OUTLINES_BYTES + OUTLINES_BYTES_PER_PIXEL * photo.size[0] * photo.size[1])
+    return drawn_border(photo, mask, _outlines(outlines) if outlines else None, job.engine.settings.max_pixels)

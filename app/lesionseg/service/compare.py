@@ -9,12 +9,11 @@ from lesionseg.analysis.change.options import SIDES, CompareOptions, ComparisonF
 from lesionseg.engine import Job
 from lesionseg.options import Method
 from lesionseg.pipeline import compare_photos
-from lesionseg.reading import memory_needed
 from lesionseg.service.answering import answer, described, job_of, query_of, sent_border
 from lesionseg.service.problems import documented
 from lesionseg.service.uploads import MASK, OUTLINES, PHOTO, Fields, Form
 from lesionseg.writing.comparison import ComparisonReply
-from lesionseg.writing.comparison_picture import SOURCE_PX, encode_comparison
+from lesionseg.writing.comparison_picture import encode_comparison
 
 WORKING_BYTES = 100_000_000  # both photos' copies and the search for keypoints
 MEDIA_TYPES: dict[ComparisonFormat, str] = {
@@ -50,11 +49,10 @@ async def compare(request: Request) -> Response:
         photos, borders = [], []
         for side in SIDES:
             with naming(side):
-                photos.append(job.read_photo(fields[side], SOURCE_PX))
+                photos.append(job.read_photo(fields[side]))
                 mask, outlines = fields.get(f"{side}_mask"), fields.get(f"{side}_outlines")
                 borders.append(sent_border(job, photos[-1], mask, outlines) if mask or outlines else None)
-        max_pixels = job.engine.settings.max_pixels
-        job.reserve(WORKING_BYTES + max(memory_needed(fields[side], max_pixels, SOURCE_PX) for side in SIDES))
+        job.reserve(WORKING_BYTES)
         comparison = compare_photos(photos, borders, model, query)
         job.record.needs_review = comparison.needs_review
         job.record.watch.lap("analysis")

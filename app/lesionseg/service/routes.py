@@ -78,7 +78,7 @@ async def measure(request: Request) -> Response:
     query = query_of(request, MeasureQuery)
 
     def work(fields: Fields, job: Job) -> Response:
-        photo = job.read_photo_for(fields["file"], query)
+        photo = job.read_photo(fields["file"])
         border = sent_border(job, photo, fields.get("mask"), fields.get("outlines"))
         finding = measure_photo(photo, border, _origin(query, fields.get("mask"), border), job.engine.model)
         job.record.watch.lap("analysis")
@@ -93,7 +93,7 @@ async def preview(request: Request) -> Response:
     query_of(request, Checked)
 
     def work(fields: Fields, job: Job) -> Response:
-        pixels = job.read_photo(fields["file"], PREVIEW_LONGER_SIDE_PX).larger(PREVIEW_LONGER_SIDE_PX)
+        pixels = job.read_photo(fields["file"]).larger(PREVIEW_LONGER_SIDE_PX)
         response = Response(simplejpeg.encode_jpeg(pixels, PREVIEW_QUALITY), media_type="image/jpeg")
         job.record.watch.lap("writing")
         return response

@@ -52,7 +52,7 @@ async def photo(request: Request) -> Response:
     """A photo's preview, and what the page must know of its file."""
 
     def work(fields: Fields, job: Job) -> Response:
-        photo = job.read_photo(fields["file"], PREVIEW_LONGER_SIDE_PX)
+        photo = job.read_photo(fields["file"])
         preview = simplejpeg.encode_jpeg(photo.larger(PREVIEW_LONGER_SIDE_PX), PREVIEW_QUALITY)
         patient = None
         if photo.dicom is not None:
