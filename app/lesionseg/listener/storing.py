@@ -8,7 +8,7 @@ from lesionseg.engine import Engine, Job
 from lesionseg.listener.archive import Archive
 from lesionseg.listener.settings import ListenerSettings
 from lesionseg.options import Options
-from lesionseg.reading.dicom import read_header
+from lesionseg.reading.dicom import read_dataset
 from lesionseg.writing.dicom import is_our_result, results
 
 # PS3.4 B.2.3: A7xx is "out of resources", which senders try again; Cxxx is "cannot understand", which they do not.
@@ -40,7 +40,7 @@ class Storing:
 
     def take(self, job: Job, file: bytes) -> None:
         """Returns when the archive has the photo's results. Our own results take no place in the queue."""
-        if is_our_result(read_header(file)[0]):
+        if is_our_result(read_dataset(file, job.reserve)):
             job.record.outcome = "own_result"
             return
 
