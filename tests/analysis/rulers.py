@@ -1,7 +1,29 @@
-"""Synthetic rulers and hair, drawn on any photo."""
+"""Synthetic rulers and hair to draw on any photo, and the real photos whose scales are known."""
+
+import csv
 
 import cv2
 import numpy as np
+
+from tests.support import real_data
+
+
+def labelled_photos():
+    """Each photo's path, its ruler's quality (clear, poor or none) and kind, and its model-labelled pixels a mm."""
+    folder = real_data("rulers")
+    return [
+        (folder.parent / row["photo"], row["ruler"], row["kind"], float(row["pixels_per_mm"] or 0) or None)
+        for row in csv.DictReader((folder / "scales.csv").read_text().splitlines())
+    ]
+
+
+def turned(pixels, degrees, zoom=1.0):
+    """The whole photo, turned and rescaled on a black ground."""
+    height, width = pixels.shape[:2]
+    matrix = cv2.getRotationMatrix2D((0, 0), degrees, zoom)
+    corners = np.array([[0, 0], [width, 0], [0, height], [width, height]]) @ matrix[:, :2].T
+    matrix[:, 2] = -corners.min(axis=0)
+    return cv2.warpAffine(pixels, matrix, np.ptp(corners, axis=0).round().astype(int).tolist())
 
 
 def ticks(count=11, major_every=5, first_major=0, width=0.04, short=0.5, long=1.0):

@@ -28,7 +28,9 @@ def choose_scale(photo: Photo, options: ScaleOptions) -> tuple[Scale | None, lis
     """The request's scale, the DICOM file's or else the ruler's, with what a person should know of it or its lack."""
     warnings = [caution("uncalibrated_spacing", photo.uncalibrated)] if photo.uncalibrated else []
     if options.mm_per_pixel:
-        scale = Scale("request", (options.mm_per_pixel, options.mm_per_pixel_y or options.mm_per_pixel))
+        scale = Scale(
+            "request", (options.mm_per_pixel, options.mm_per_pixel_y or options.mm_per_pixel * photo.pixel_aspect)
+        )
     elif photo.spacing:
         scale = Scale("dicom", photo.spacing)
     elif not options.scale:

@@ -63,8 +63,9 @@ def baseline_of(graduation: Graduation) -> Baseline | None:
     straight = on_a_line(x, darkest, (-MAX_SLOPE_ERROR, MAX_SLOPE_ERROR), 1.5)
     if straight.sum() >= max(3, 0.6 * len(slots)):  # then it gives the slope better than the ticks' ends do
         error = fitted_line(x[straight], darkest[straight])[0]
-        slope, rows = slope + error, rows - error * x.mean()
-        depths, seen = _lines_along(ticks, slope, rows, slots)
+        if abs(error) * np.ptp(x) > 1:
+            slope, rows = slope + error, rows - error * x.mean()
+            depths, seen = _lines_along(ticks, slope, rows, slots)
     depth, flank = _typical(depths, seen), min(reach, 3 + round(0.1 * ticks.pitch))
     line = reach + int((depth[1:-1] - (depth[:-2] + depth[2:]) / 4)[reach - 1 : 3 * reach].argmax())
     if depth[line] - min(depth[line - flank], depth[line + flank]) <= MIN_BASELINE_SHARE * median(ticks.darkness):

@@ -15,7 +15,7 @@ MAX_TICK_PITCHES = 1.3  # 0.5 on the glass rulers; a comb's fine teeth are 2 pit
 MAX_BAR_PITCHES = 3.2  # 1.8 on the paper rulers
 MIN_BAR_WIDTH_PX, MIN_BAR_DARKNESS = 3.5, 0.3
 MAX_CLUTTER_SHARE = (0.22, 0.4)  # of the ticks' darkness: where one major tick gives the unit, and where several do
-MIN_DARKNESS = 0.15  # of a short row, where one faint tick's mistaken length would decide the unit
+MIN_SHORT_ROW_DARKNESS = 0.15  # where one faint tick's mistaken length would decide the unit
 
 
 def _sorted_by_size(graduation: Graduation, bars: bool) -> tuple[Mask, Mask]:
@@ -27,7 +27,7 @@ def _sorted_by_size(graduation: Graduation, bars: bool) -> tuple[Mask, Mask]:
         major |= ticks.widths > MAJOR_WIDTH_RATIO * width
     else:
         major &= np.nansum(overhang.clip(0), axis=0) < MAJOR_OVERHANG_PITCHES[1] * ticks.pitch
-        major &= ticks.widths < 2 * width
+        major &= (ticks.widths < 2 * width) & ~ticks.endless
     odd = (overhang > margin) | ((overhang < -margin) & ~ticks.cut)
     return major, graduation.in_line.any(axis=0) & ~odd.any(axis=0) & ~major
 
@@ -54,10 +54,10 @@ def tick_millimetres(graduation: Graduation) -> range | None:
         and major.sum() - strays >= (np.ptp(places) + 2) // (2 * MAJOR_EVERY)
         and strays <= spare + (minor.sum() >= 4)
         and alike >= 2 + max(0, strays - 2 * spare)
+        and ticks.endless.mean() < 0.5
         and ticks_halfway < max(2, len(ticks) / 3)
         and ticks.clutter_share <= MAX_CLUTTER_SHARE[int(spare > 0)]
         and median(ticks.lengths) <= (MAX_BAR_PITCHES if bars else MAX_TICK_PITCHES) * ticks.pitch
-        and (darkness >= MIN_DARKNESS or len(ticks) > MAJOR_EVERY + 1)
-        and (len(ticks) > MAJOR_EVERY or ticks.cut.any())  # a ruler is never so short, unless the frame cuts it
+        and (darkness >= MIN_SHORT_ROW_DARKNESS or len(ticks) > MAJOR_EVERY + 1)
     )
     return range(slots[0], slots[-1] + 1) if proven and len(slots) else None

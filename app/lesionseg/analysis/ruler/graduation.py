@@ -17,6 +17,7 @@ PLACE_TOLERANCE_PITCHES = 0.05  # a dermatoscope's lens moves a tick by up to 0.
 END_TOLERANCE_PITCHES = 0.09
 MAX_STEP_PITCHES = 4  # from one tick to the next that was found
 MIN_SHARE_FOUND = 0.6
+MIN_DARKNESS = 0.06  # in log brightness: about 6% darker than the skin
 
 
 @dataclass(frozen=True)
@@ -95,5 +96,7 @@ def graduation_of(ticks: Ticks) -> Graduation | None:
     astray = found.overhang < -0.5 * median(ticks.lengths) - _end_tolerance(ticks.pitch)
     found = found.only(found.in_line.any(axis=0) | ~astray.any(axis=0))
     found = found.only(_unbroken(found.ticks.slots))
-    slots = found.ticks.slots
-    return found if len(slots) >= MIN_TICKS and len(slots) >= MIN_SHARE_FOUND * (np.ptp(slots) + 1) else None
+    ticks = found.ticks
+    if found.in_line.any(axis=0).sum() < MIN_TICKS or len(ticks) < MIN_SHARE_FOUND * (np.ptp(ticks.slots) + 1):
+        return None
+    return found if median(ticks.darkness) >= MIN_DARKNESS else None

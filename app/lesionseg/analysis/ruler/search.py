@@ -21,6 +21,8 @@ Doubt: TypeAlias = Literal["not_found", "too_short", "unknown_unit"]
 
 SEARCH_SIDE_PX = 640
 FIELD_MM = (4, 60)  # along the longer side; the real photos with rulers show 13 to 25
+BAR_REDUCTION = 3
+MAX_STROKE_PITCHES, MAX_BAR_STROKE_PITCHES = 1.7, 5  # longer ones are hair, or the ridges of a palm or sole
 MAX_ROW_ERROR = 0.012  # in pitch or direction, past which a row's far ticks are missed and it is measured again
 MIN_TICKS_READ = 5
 MAX_PITCH_ERROR = 0.007  # standard error over pitch
@@ -36,10 +38,15 @@ class Span:
 
 
 def _rows(light: Floats) -> Iterator[Row]:
-    yield from islice(rows_of(strokes_in(light), max(light.shape), max_length_pitches=1.7), 3)
-    height, width = (side // 3 for side in light.shape)  # at a third, a paper ruler's long, thick bars are strokes
-    small = cv2.resize(light[: 3 * height, : 3 * width], (width, height), interpolation=cv2.INTER_AREA)
-    yield from (row.enlarged(3) for row in islice(rows_of(strokes_in(small), max(small.shape), 5), 2))
+    """The two likeliest rows of thin strokes and, between them, the likeliest of thick bars, as on a paper ruler."""
+    thin = rows_of(strokes_in(light), max(light.shape), MAX_STROKE_PITCHES)
+    yield from islice(thin, 1)
+    height, width = (side // BAR_REDUCTION for side in light.shape)
+    whole_blocks = light[: BAR_REDUCTION * height, : BAR_REDUCTION * width]
+    small = cv2.resize(whole_blocks, (width, height), interpolation=cv2.INTER_AREA)
+    for row in islice(rows_of(strokes_in(small), max(small.shape), MAX_BAR_STROKE_PITCHES), 1):
+        yield row.enlarged(BAR_REDUCTION)
+    yield from islice(thin, 1)
 
 
 def _span(graduation: Graduation, millimetres: range) -> Span | Doubt:
@@ -75,7 +82,7 @@ def _graduations(light: Floats) -> Iterator[Graduation]:
             yield graduation
             better = graduation.row
             misplaced = abs(better.pitch * better.direction / (row.pitch * row.direction) - 1) > MAX_ROW_ERROR
-            if misplaced and len(graduation.ticks) >= MIN_TICKS_READ:
+            if misplaced and graduation.in_line.any(axis=0).sum() >= MIN_TICKS_READ:
                 yield from filter(None, [graduation_of(ticks_of(light, better))])
 
 

@@ -28,29 +28,27 @@ class Strokes:
 def _ridge_pixels(light: Floats) -> tuple[Floats, Floats]:
     """The flat indices of the pixels on dark lines, and the curvature there as a complex number of twice its angle."""
     smooth = cv2.GaussianBlur(light, (5, 5), SMOOTHING_PX)
-    xx, yy = cv2.Sobel(smooth, -1, 2, 0), cv2.Sobel(smooth, -1, 0, 2)
-    total = xx + yy
-    floor = max(MIN_CURVATURE, ABOVE_TEXTURE * float(np.median(np.abs(total[::9, ::9]))))
-    dark = total > floor
-    dark[[0, -1]] = dark[:, [0, -1]] = False
-    at, flat, width = np.flatnonzero(dark), smooth.ravel(), light.shape[1]
-    xy = flat[at + width + 1] + flat[at - width - 1] - flat[at + width - 1] - flat[at - width + 1]
-    curvature = xx.ravel()[at] - yy.ravel()[at] + 2j * xy
-    on_a_line = np.abs(curvature) > np.maximum(floor, 0.5 * total.ravel()[at])  # a dot curves both ways
+    laplacian = cv2.Laplacian(smooth, -1, ksize=3)
+    texture = np.sort(np.abs(laplacian[::9, ::9]), axis=None)
+    floor = max(MIN_CURVATURE, ABOVE_TEXTURE * float(texture[len(texture) // 2]))
+    laplacian[[0, -1]] = laplacian[:, [0, -1]] = 0
+    at, flat, down = np.flatnonzero(laplacian > floor), smooth.ravel(), light.shape[1]
+    straight = flat[at - 1] + flat[at + 1] - flat[at - down] - flat[at + down]
+    diagonal = flat[at - down - 1] + flat[at + down + 1] - flat[at - down + 1] - flat[at + down - 1]
+    curvature = 4 * straight + 2j * diagonal
+    on_a_line = np.abs(curvature) > np.maximum(floor, 0.5 * laplacian.ravel()[at])  # a dot curves both ways
     return at[on_a_line], curvature[on_a_line]
 
 
 def _labels(at: Floats, curvature: Floats, shape: tuple[int, ...]) -> Floats:
     """Number the lines, cut wherever they meet at an angle, as a tick meets a hair or its baseline. 0 is a cut."""
-    field = np.zeros(shape[0] * shape[1], np.complex64)
-    field[at] = direction = curvature / np.abs(curvature)
-    straight = np.ones(len(at), bool)
-    for step in (1, shape[1] - 1, shape[1], shape[1] + 1):
-        neighbour = field[at + step]
-        straight &= (neighbour == 0) | ((neighbour * direction.conj()).real > np.cos(np.radians(2 * MAX_BEND_DEGREES)))
-    lines = np.zeros(shape, np.uint8)
-    lines.ravel()[at[straight]] = 1
-    return cv2.connectedComponents(lines)[1].ravel()[at]
+    lines, angles = np.zeros(shape[0] * shape[1], np.uint8), np.zeros(shape[0] * shape[1], np.int8)
+    lines[at], angles[at] = 1, np.angle(curvature) * (127.9 / np.pi)  # a byte wraps round as the angle does
+    neighbours = at + np.array([[1], [shape[1] - 1], [shape[1]], [shape[1] + 1]])
+    bends = np.abs((angles[neighbours] - angles[at]) * np.float32(180 / 256)) * lines[neighbours]
+    lines[at[(bends > MAX_BEND_DEGREES).any(axis=0)]] = 0
+    labels: Floats = cv2.connectedComponents(lines.reshape(shape))[1].ravel()[at]
+    return labels
 
 
 def strokes_in(light: Floats) -> Strokes:

@@ -56,6 +56,12 @@ class Ticks:
         return lengths
 
     @property
+    def endless(self) -> Mask:
+        """Those that run out of the strip, as a hair does."""
+        endless: Mask = (self.ends[0] == 0) | (self.ends[1] == len(self.strip.ink) - 1)
+        return endless
+
+    @property
     def clutter_share(self) -> float:
         return float(median(self.clutter / self.darkness))
 
