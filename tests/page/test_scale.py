@@ -59,7 +59,7 @@ def test_a_length_that_makes_the_photo_impossibly_wide_is_cautioned(ui):
     ui.add()
     ui.mark_scale(500)
     for place in ("#scale-warnings", "#notice", "#report"):
-        expect(ui[place]).to_contain_text("mm wide")
+        expect(ui[place]).to_contain_text("Check the scale")
     ui.mark_scale(5)
     expect(ui["#scale-warnings li"]).to_have_count(0)
 
