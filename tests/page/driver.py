@@ -3,6 +3,7 @@
 import csv
 import io
 import json
+import math
 import re
 import zipfile
 from pathlib import Path
@@ -103,10 +104,10 @@ class Driver:
         left = list(results)
         self.page.route("**/segment?*", lambda route: route.fulfill(json=left.pop(0)), times=len(left))
 
-    def hold(self, pattern, times=None):
+    def hold(self, pattern, times=math.inf):
         """A list that fills with the requests, which wait until a test lets them go on."""
         held = []
-        self.page.route(pattern, lambda route: held.append(route), times=times)
+        self.page.route(pattern, lambda route: held.append(route) if len(held) < times else route.continue_())
         return held
 
     def until(self, condition):

@@ -58,7 +58,7 @@ def test_the_report_has_a_close_up_the_marked_ruler_and_the_patient(ui):
     ui.mark_scale(7.5)
     command = [program("pdftotext"), "-", "-"]
     text = subprocess.run(command, input=ui.page.pdf(format="A4"), capture_output=True, check=True).stdout.decode()
-    assert "Tést, <b>Synthetic · ID P-17 · taken 2026-03-02" in text
+    assert "Tést, <b>Synthetic · ID P-17 · Taken 2026-03-02" in text
     expect(ui["#report-whole .ruler-mark"]).to_have_text("7.5 mm")
     view = [float(value) for value in ui["#report-close-up > svg"].get_attribute("viewBox").split()]
     assert view == pytest.approx([185, 105, 270, 270], abs=2)

@@ -79,14 +79,14 @@ export const isReadable = (file) => file.slice(0, 1).arrayBuffer().then(() => tr
 /** Waits through a restart, a full queue and a prompt for the key. */
 async function request(address, body, files, signal) {
   for (let [busy, broken] = [0, 0]; ; ) {
+    if ((await Promise.all(files.map(isReadable))).includes(false)) {
+      throw new ServiceError("file_moved", "The file was moved or changed after it was added. Add it again.");
+    }
     signal?.throwIfAborted();
     const sentWith = authorization().Authorization;
     const answer = await exchange(address, body, files, signal);
     if (answer.ok) return answer;
     if (answer === "resend") continue;
-    if (answer === "broken" && (await Promise.all(files.map(isReadable))).includes(false)) {
-      throw new ServiceError("file_moved", "The file was moved or changed after it was added. Add it again.");
-    }
     // A refusal of the key that comes before the upload has ended can look like a broken connection.
     const status = (answer.status ?? 503) === 503 ? await keyStatus() : answer.status;
     if (status === 401) {

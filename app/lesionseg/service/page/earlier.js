@@ -29,10 +29,11 @@ export class Earlier {
   /** By content. The name only chooses among copies of one photo. */
   #claim(photo, photos) {
     const copies = this.entries.filter(({ sha256 }) => sha256 === photo.sha256);
+    const twins = photos.filter(({ file }) => file.size === photo.file.size); // some have no checksum yet
     const entry =
       copies.find(({ file }) => file === photo.name) ??
       copies.find(({ file }) => endAlike(file, photo.name)) ??
-      copies.find(({ file }) => !photos.some(({ name }) => endAlike(file, name)));
+      copies.find(({ file }) => !twins.some(({ name }) => endAlike(file, name)));
     this.entries = this.entries.filter((other) => other !== entry);
     if (!entry && this.entries.some(({ file }) => file === photo.name)) {
       notify(`${shown(photo.name)} is not the photo that the review was saved for, so its border was not restored.`);

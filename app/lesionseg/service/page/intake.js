@@ -47,7 +47,6 @@ async function haveSameBytes(...files) {
 
 /** Whether `given` is the photo's own file again, perhaps from the place that it was moved to. */
 async function isFileOf(photo, { file, name }) {
-  if (file.size !== photo.file.size || file.name !== photo.file.name) return false;
   if (await isReadable(photo.file)) {
     const path = parted(photo.name)[0] + photo.file.name;
     return endAlike(path, name) && haveSameBytes(photo.file, file).catch(() => false);
@@ -88,7 +87,8 @@ class Intake {
   async #repeatsAmong(files) {
     const repeats = new Map();
     for (const given of files) {
-      for (const photo of this.#worklist.photos) if (!repeats.has(given) && (await isFileOf(photo, given))) repeats.set(given, photo);
+      const alike = this.#worklist.photos.filter(({ file }) => file.size === given.file.size && file.name === given.file.name);
+      for (const photo of alike) if (!repeats.has(given) && (await isFileOf(photo, given))) repeats.set(given, photo);
     }
     for (const [{ file }, photo] of repeats) photo.file = file;
     return repeats;

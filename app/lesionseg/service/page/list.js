@@ -32,7 +32,9 @@ class Row {
     this.photo = photo;
     const name = shown(photo.name);
     const [folder, file] = parted(name);
-    const label = html("b", {}, html("span", { class: "folder" }, html("bdi", {}, folder)), html("span", {}, file));
+    const [outer] = parted(folder.slice(0, -1));
+    const path = html("bdi", {}, html("span", { class: "wide" }, outer), folder.slice(outer.length));
+    const label = html("b", {}, html("span", { class: "folder" }, path), html("span", {}, file));
     this.button = html("button", { title: name }, this.#canvas, label, this.#status);
     this.button.onclick = select;
     this.element = html("li", {}, this.button);

@@ -59,7 +59,7 @@ function showFigures({ result, error, unsaved, dicom }) {
   $("sizes").replaceChildren(...sizeTiles(result?.measurements));
   $("figures").replaceChildren(...figureRows(result?.measurements));
   $("unsaved").hidden = !unsaved;
-  for (const button of all('[data-download^="dicom"]')) button.hidden = !dicom;
+  $("dicom-downloads").hidden = !dicom;
 }
 
 /** Borders that a person has checked or corrected stay as they are. */
@@ -122,7 +122,7 @@ export function setUpPanel(worklist) {
     $("results").hidden = $("finish-up").hidden = !photo?.ready;
     setText($("name"), shown(photo?.name ?? ""));
     setText($("dimensions"), photo?.ready ? `${photo.size.width} × ${photo.size.height} pixels${photo.dicom ? " · DICOM" : ""}` : "");
-    setText($("patient"), photo?.dicom ? patientText(photo.dicom) : "");
+    setText($("patient"), photo?.dicom ? patientText(photo.dicom, "\n") : "");
     if (!photo?.ready) return;
     showVerdict(photo);
     showChoices(worklist);

@@ -8,14 +8,19 @@ const FORMAT_VERSION = 1;
 const isPoint = (point) => Array.isArray(point) && point.length === 2 && point.every(Number.isFinite);
 const arePoints = (points) => Array.isArray(points) && points.every(isPoint);
 const areRings = (rings) => Array.isArray(rings) && rings.every(arePoints);
+const isScale = ({ source, from, mm_per_pixel, ends, length_mm }) =>
+  (["dicom", "ruler", "marked"].includes(source) || (source === "copied" && typeof from === "string")) &&
+  mm_per_pixel > 0 &&
+  (!ends || (arePoints(ends) && ends.length === 2 && Number.isFinite(length_mm)));
 
 function isWhole({ file, sha256, outlines, origin, recipe, other_lesions: others, scale }) {
   return (
     [file, sha256, origin.provenance].every((text) => typeof text === "string") &&
     (outlines === null || areRings(outlines)) &&
+    (origin.provenance === "drawn" || Array.isArray(origin.warnings)) &&
     arePoints(recipe.points) &&
     others.every((other) => isPoint(other.at) && areRings(other.outlines)) &&
-    (scale === null || scale.source === "none" || (scale.mm_per_pixel > 0 && arePoints(scale.ends ?? [])))
+    (scale === null || scale.source === "none" || isScale(scale))
   );
 }
 
@@ -36,9 +41,8 @@ export function entryOf(photo) {
 }
 
 export function stepOf({ outlines, origin, recipe, edited, other_lesions: others, checked }) {
-  const pending = outlines === null;
-  const border = new Border({ recipe: { ...DEFAULT_RECIPE, ...recipe }, origin, outlines: outlines ?? [], others, edited: edited && !pending, pending });
-  return { border, checked: Boolean(checked) };
+  const border = new Border({ recipe: { ...DEFAULT_RECIPE, ...recipe }, origin, outlines: outlines ?? [], others, edited });
+  return { border: outlines ? border : border.asked({}), checked: Boolean(checked) };
 }
 
 export function reviewFile(entries) {

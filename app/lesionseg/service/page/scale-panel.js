@@ -51,6 +51,7 @@ export function setUpScalePanel(worklist, viewer) {
     const [{ scale, scaleUsed }, { ofScale }] = [photo, warningsOf(photo)];
     const isDoubted = Boolean(scaleUsed) && ofScale.length > 0;
     setText($("scale-text"), scaleText(photo));
+    $("scale-text").hidden = !scaleUsed && ofScale.length > 0; // the service's sentence says why
     $("scale-warnings").className = isDoubted ? "warnings" : "note";
     $("scale-warnings").replaceChildren(...ofScale.map(({ message }) => html("li", {}, message)));
     setText($("set-scale"), scaleUsed ? "Change" : "Mark a length");

@@ -80,8 +80,10 @@ export function scaleText({ scaleUsed: scale, ownScale, pixelAspect }) {
   return `Scale from ${source}: ${spacing(scale.mm_per_pixel)}.${replaced}`;
 }
 
-export const patientText = ({ patient_name: name, patient_id: id, date }) =>
-  shown([name, id && `ID ${id}`, date && `taken ${date}`].filter(Boolean).join(" · "));
+export function patientText({ patient_name: name, patient_id: id, date }, beforeDate = " · ") {
+  const who = shown([name, id && `ID ${id}`].filter(Boolean).join(" · "));
+  return [who, date && `Taken ${date}`].filter(Boolean).join(beforeDate);
+}
 
 /** [label, value, unit] of the four sizes. `measurements` is undefined while they are awaited. */
 export function sizes(measurements) {

@@ -119,9 +119,11 @@ export class Worklist {
     (await this.earlier.firstStep(photo, this.photos)) ?? { border: new Border({ recipe: this.recipe, pending: true }), checked: false };
 
   async #load(photo) {
+    const { recipe } = this;
     this.#running++;
     await photo.load(this.#begin);
     this.#running--;
+    if (photo.ready && photo.recipe === recipe && recipe !== this.recipe) photo.ask(this.recipe); // chosen meanwhile
     if (photo.ready) this.earlier.applyTo(photo, this.photos);
     if (photo.state === "failed" && photo.error.code === "unauthorized") {
       // One "Not now" answers for every photo in the queue.
