@@ -59,7 +59,7 @@ async def photo(request: Request) -> Response:
             from lesionseg.service.review.patient import patient_of  # pydicom is slow to import
 
             patient = patient_of(photo.dicom)
-        across, down = photo.spacing or (1, 1)
+        across, down = photo.spacing or (1, photo.pixel_aspect)
         return _json(
             {
                 "sha256": hashlib.sha256(fields["file"]).hexdigest(),
