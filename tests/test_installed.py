@@ -1,11 +1,12 @@
 """The package as users install it, away from the checkout."""
 
 import json
+import re
 import site
 import subprocess
 import sys
 import zipfile
-from pathlib import Path
+from importlib.metadata import packages_distributions
 
 import httpx
 import pytest
@@ -22,8 +23,10 @@ def test_an_installed_copy_serves_both_methods(tmp_path, source):
     if source == "wheel":
         pip("wheel", "--no-deps", "--no-build-isolation", "--wheel-dir", tmp_path, ROOT)
         (requirement,) = tmp_path.glob("*.whl")
-        tops = {name.split("/")[0] for name in zipfile.ZipFile(requirement).namelist() if "dist-info" not in name}
-        assert tops == {"lesionseg", "lesionseg_training"}
+        names = {name for name in zipfile.ZipFile(requirement).namelist() if "dist-info" not in name}
+        assert {name.split("/")[0] for name in names} == {"lesionseg", "lesionseg_training"}
+        sources = (path for path in (ROOT / "app").rglob("[!.]*") if path.is_file() and path.suffix != ".pyc")
+        assert {path.relative_to(ROOT / "app").as_posix() for path in sources} <= names
     elif (ROOT / ".git").exists():
         requirement = f"git+{ROOT.as_uri()}"
     else:
@@ -47,7 +50,7 @@ def imported_by(code):
 
 
 def test_serving_imports_no_training_code():
-    modules = imported_by("import lesionseg.service.app, lesionseg.cli.evaluate, lesionseg.cli.segment")
+    modules = imported_by("import lesionseg.service.app; from lesionseg.cli import evaluate, listen, segment")
     assert "lesionseg.pipeline" in modules and not modules & {"tensorflow", "keras", "lesionseg_training"}
 
 
@@ -55,6 +58,16 @@ def test_help_imports_no_numerical_library():
     assert "numpy" not in imported_by("from lesionseg.cli import main; main(['--help'])")
 
 
-def test_the_serving_lock_holds_no_tensorflow():
-    lock = Path(ROOT, "requirements/serve.txt").read_text()
-    assert "onnxruntime==" in lock and "tensorflow" not in lock
+def test_the_serving_lock_holds_all_that_the_package_imports_and_no_tensorflow():
+    locked = set(re.findall(r"^(\S+)==", (ROOT / "requirements/serve.txt").read_text(), re.MULTILINE))
+    source = "\n".join(path.read_text() for path in (ROOT / "app").rglob("*.py"))
+    imported = set(re.findall(r"^ *(?:from(?= \S+ import )|import) (\w+)", source, re.MULTILINE))
+    providers = packages_distributions()
+    for module in imported - sys.stdlib_module_names - {"lesionseg"}:
+        assert {name.lower().replace("_", "-") for name in providers[module]} & locked, module
+    assert "onnxruntime" in imported and not [name for name in locked if "tensorflow" in name]
+
+
+@pytest.mark.parametrize("name", ["serve", "dev"])
+def test_a_lock_names_no_host(name):
+    assert not re.search(r"://|^--", (ROOT / f"requirements/{name}.txt").read_text(), re.MULTILINE)
