@@ -45,12 +45,12 @@ def main():
     finding = lesionseg.segment(source, model="fast", mm_per_pixel=0.005).finding
     angles = np.linspace(0, 2 * np.pi, 100, endpoint=False)
     circle = np.stack([np.cos(angles), np.sin(angles)], axis=1)
-    rings = [(circle * radius + 210).tolist() for radius in np.linspace(1, 200, 1000)]
-    nested = lesionseg.measure(source, outlines=rings).finding
+    rings = [(circle * 4 + np.multiply(divmod(number, 25), 12) + 10).tolist() for number in range(1000)]
+    specks = lesionseg.measure(source, outlines=rings).finding
 
     print(f"{hardware()}; a JPEG of {np.prod(finding.photo.size) / 1e6:.1f} megapixels in DICOM\n")
     cases = [(f"`{format}`", finding, format) for format in (*MEDIA_TYPES, "coco")]
-    cases.append(("`geojson` of 1,000 rings inside each other, with 100,000 points", nested, "geojson"))
+    cases.append(("`geojson` of 1,000 rings and 100,000 points", specks, "geojson"))
     rows = [(name, f"{median_ms(written, *case):.1f}", f"{len(written(*case)) / 1e3:,.0f}") for name, *case in cases]
     decoding = (
         "Decoding the JPEG in full, as overlays and crops must",

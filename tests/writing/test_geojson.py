@@ -64,7 +64,8 @@ def test_any_masks_polygons_are_valid_and_hold_its_pixels(seed, density):
 def test_a_thousand_rings_inside_each_other_follow_the_even_odd_rule():
     reaches = np.linspace(0.5, 99, 1000)
     squares = reaches[:, None, None] * [(-1, -1), (1, -1), (1, 1), (-1, 1)] + 100
-    shape, _ = feature_of(lesionseg.measure(PIXELS, outlines=np.random.default_rng(0).permutation(squares).tolist()))
+    border = Border.of_rings(list(np.random.default_rng(0).permutation(squares)), (300, 200))
+    shape = shapely.MultiPolygon(polygons_of(border))
     assert shape.is_valid and len(shape.geoms) == 500
     assert shape.area == pytest.approx(4 * (reaches[1::2] ** 2 - reaches[::2] ** 2).sum())
 

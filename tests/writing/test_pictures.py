@@ -96,7 +96,7 @@ def test_the_caption_begins_with_what_needs_attention():
     assert caption_of(measured([], provenance="automatic", model="fast")).startswith("NO LESION. NEEDS REVIEW")
 
 
-@pytest.mark.parametrize("outlines", [[], [[(0, 0), (1, 0), (1, 1), (0, 1)]], [[(0, 0), (64, 0), (64, 64), (0, 64)]]])
+@pytest.mark.parametrize("outlines", [[], [[(2, 0), (3, 0), (3, 1), (2, 1)]], [[(0, 0), (64, 0), (64, 64), (0, 64)]]])
 def test_everything_can_be_drawn_on_a_tiny_photo(outlines):
     finding = lesionseg.measure(PIXELS[:128, :64], outlines=outlines, mm_per_pixel=1e-6).finding
     assert picture(finding, caption=True, scale_bar=True, diameter=True).shape[1] == 64

@@ -7,16 +7,7 @@ from lesionseg.analysis.shape import lengths
 from lesionseg.imaging.arrays import Floats, Pixels
 from lesionseg.options import PictureOptions
 from lesionseg.writing import wording
-from lesionseg.writing.drawing import (
-    AMBER,
-    WHITE,
-    YELLOW,
-    Colour,
-    captioned,
-    draw_rings,
-    draw_scale_bar,
-    draw_span,
-)
+from lesionseg.writing.drawing import AMBER, WHITE, YELLOW, Colour, captioned, draw_rings, draw_scale_bar, draw_span
 
 
 def _draw_diameters(canvas: Pixels, finding: Finding, zoom: Floats) -> None:

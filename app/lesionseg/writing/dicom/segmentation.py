@@ -63,7 +63,7 @@ def _add_what_viewers_need(output: Dataset, finding: Finding) -> None:
 
 def segmentation(origin: Origin) -> Dataset:
     finding = origin.finding
-    mask = finding.mask
+    mask = finding.border.runs.drawn()
     mask &= 1
     output = highdicom.seg.Segmentation(
         source_images=[origin.image],

@@ -103,11 +103,8 @@ def copy_deidentification(source: Dataset, output: Dataset) -> None:
 
 def copy_lossy_compression(source: Dataset, output: Dataset, jpeg_ratio: float | None = None) -> None:
     """The source's history of lossy compression, followed by the result's own if it has a `jpeg_ratio`."""
-    methods = [
-        name
-        for name in plain(source, "LossyImageCompressionMethod").split("\\")
-        if re.fullmatch(r"[A-Z\d_]{1,16}", name)
-    ]
+    names = plain(source, "LossyImageCompressionMethod").split("\\")
+    methods = [name for name in names if re.fullmatch(r"[A-Z\d_]{1,16}", name)]
     ratios: list[float] = []
     with suppress(ValueError):
         ratios = [float(text) for text in plain(source, "LossyImageCompressionRatio").split("\\")]
