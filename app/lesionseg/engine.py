@@ -23,7 +23,7 @@ from lesionseg.reading.synthetic import synthetic_photo
 from lesionseg.runtime.audit import Record
 from lesionseg.runtime.budget import Budget, Share, busy, gone
 from lesionseg.runtime.cpus import MAX_NETWORK_THREADS, available_cpus
-from lesionseg.runtime.memory import IDLE_AFTER_S, container_limit_bytes, release_freed_memory
+from lesionseg.runtime.memory import IDLE_AFTER_S, container_limit_bytes, release_freed_memory, resident_bytes
 from lesionseg.runtime.metrics import Metrics
 from lesionseg.runtime.settings import PREFIX
 from lesionseg.writing.formats import encode
@@ -34,12 +34,12 @@ log = logging.getLogger("lesionseg")
 SHUTDOWN_GRACE_S = 30
 SHIPPED_MEMORY_LIMIT_BYTES = 4_000_000_000
 USABLE_MEMORY_SHARE = 0.9
-RESTING_BYTES = 350_000_000  # the libraries and the shipped models, with every decoder loaded
+RESTING_BYTES = 250_000_000  # the libraries and the shipped models; more where more is measured
+LATE_IMPORTS_BYTES = 150_000_000  # the decoders and writers that are loaded on first use
 LEAST_WORK_BYTES = 30_000_000  # a network's buffers and a photo at working size
-LARGE_WORK_BYTES = 200_000_000  # after which freed memory goes back at once, for another thread may need it
 WRITING_BYTES_PER_PIXEL: dict[Format, int] = {
-    "overlay": 12,
-    "crop": 12,
+    "overlay": 10,
+    "crop": 10,
     "overlay-jpeg": 9,
     "crop-jpeg": 9,
     "dicom-seg": 3,
@@ -61,7 +61,7 @@ class EngineSettings(BaseModel):
     max_pixels: int = Field(default=MAX_PIXELS, gt=0)
     max_queue: int = Field(default=32, ge=0)
     max_held_bytes: int = Field(default=400_000_000, gt=0)
-    max_memory_bytes: int = Field(default_factory=_usable_memory_bytes, ge=RESTING_BYTES + 2 * LEAST_WORK_BYTES)
+    max_memory_bytes: int = Field(default_factory=_usable_memory_bytes, gt=0)
     stall_timeout_s: float = Field(default=20, gt=0)
     upload_timeout_s: float = Field(default=300, gt=0)
 
@@ -89,7 +89,8 @@ class Engine:
     def __init__(self, settings: EngineSettings) -> None:
         self.settings = settings
         self.models = _warm_models(settings)
-        spare_bytes = max(settings.max_memory_bytes - RESTING_BYTES, 2 * LEAST_WORK_BYTES)
+        resting_bytes = max(RESTING_BYTES, resident_bytes()) + LATE_IMPORTS_BYTES
+        spare_bytes = max(settings.max_memory_bytes - resting_bytes, 3 * LEAST_WORK_BYTES)
         self.budget = Budget(spare_bytes, settings.max_held_bytes, settings.max_bytes)
         self.metrics = Metrics(lambda: max(0, len(self._admitted) - settings.threads), self.budget)
         self._pool = ThreadPoolExecutor(settings.threads, "worker")
@@ -190,8 +191,6 @@ class Job:
             refusal = self.refusal(error)
         finally:
             del work
-            if self._share.working > LARGE_WORK_BYTES:
-                release_freed_memory()
         raise refusal
 
     def _check_wanted(self) -> None:

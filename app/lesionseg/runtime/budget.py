@@ -5,6 +5,7 @@ import time
 from dataclasses import dataclass
 
 from lesionseg.errors import LesionsegError
+from lesionseg.runtime.memory import release_freed_memory
 
 LONGEST_WAIT_S = 60.0  # for memory that other work will give back
 BRIEF_WAIT_S = 1.0  # for memory in uploads and replies, which only their clients can give back
@@ -79,7 +80,10 @@ class Budget:
                 self._changed.wait(BRIEF_WAIT_S / 4)
                 progressed = time.monotonic() if others_work else progressed
             share.waits = False
+            crowded = needed > share.working and self.in_use + needed > self._total / 2
             self._set(share, share.received, needed, 0)
+        if crowded:  # what other threads have freed counts as free, and now has to be
+            release_freed_memory()
 
     def keep(self, share: Share, reply: int) -> None:
         """Give back all but the memory of the reply."""

@@ -1,6 +1,7 @@
 """How much memory this process has and may have, and giving back what it has freed."""
 
 import ctypes
+import mmap
 import platform
 from contextlib import suppress
 from pathlib import Path
@@ -17,6 +18,13 @@ def container_limit_bytes(cgroup: Path = Path("/sys/fs/cgroup")) -> int | None:
             if (limit := int((cgroup / name).read_text())) < _NO_LIMIT_BYTES:
                 return limit
     return None
+
+
+def resident_bytes() -> int:
+    """0 where the system does not say."""
+    with suppress(OSError):
+        return int(Path("/proc/self/statm").read_text().split()[1]) * mmap.PAGESIZE
+    return 0
 
 
 def release_freed_memory() -> None:
