@@ -10,6 +10,7 @@ from typing import Any, Literal, Self
 
 import cv2
 import numpy as np
+from PIL import Image
 
 from lesionseg.analysis.change.options import SIDES, CompareOptions, naming
 from lesionseg.analysis.change.outcome import Comparison
@@ -25,11 +26,13 @@ from lesionseg.reading.borders import Outlines, drawn_border
 from lesionseg.reading.choosing import Choice
 from lesionseg.reading.pairing import sort_out
 from lesionseg.reading.photo_files import Entry, files_in, image_ids
+from lesionseg.reading.sources import file_of
 from lesionseg.runtime.cpus import MAX_NETWORK_THREADS, available_cpus
 from lesionseg.runtime.parallel import in_parallel
 from lesionseg.writing.comparison import ComparisonReply
 from lesionseg.writing.comparison_picture import encode_comparison
 from lesionseg.writing.formats import encode
+from lesionseg.writing.origin import as_stated
 from lesionseg.writing.overlay import overlay
 from lesionseg.writing.png import picture_png
 from lesionseg.writing.reply import Reply
@@ -163,6 +166,11 @@ def _threads(threads: int | None) -> int:
     return threads or available_cpus()
 
 
+def _segmented(source: Source, model: Model, options: Options) -> Finding:
+    photo = read_photo(source, shorter_side=model.card.working_px, keep=bool(options.scale or options.at))
+    return segment_photo(photo, model, options)
+
+
 def segment(
     source: Source,
     method: Method | None = None,
@@ -202,7 +210,7 @@ def segment(
         mm_per_pixel_y=mm_per_pixel_y,
         scale=scale,
     )
-    return Result.of(segment_photo(read_photo(source), _model(method, model), options), source)
+    return Result.of(_segmented(source, _model(method, model), options), source)
 
 
 def _named(sources: PathLike | Iterable[Source]) -> list[tuple[str | None, Source | Entry]]:
@@ -255,8 +263,8 @@ def segment_many(
     def one(index: int) -> Result | Failure:
         (file, source), name = named[index], names[index]
         try:
-            photo = read_photo(source.read_bytes() if isinstance(source, Entry) else source)
-            return replace(Result.of(segment_photo(photo, loaded, options)), file=file, name=name)
+            finding = _segmented(source.read_bytes() if isinstance(source, Entry) else source, loaded, options)
+            return replace(Result.of(finding), file=file, name=name)
         except (LesionsegError, OSError) as error:
             code = getattr(error, "code", "file_error")
             if keep_going:
@@ -378,8 +386,14 @@ def measure(
         confidence=confidence,
         warnings=warnings,
     )
-    photo = read_photo(source)
-    return Result.of(measure_photo(photo, drawn_border(photo, mask, outlines), options, _model), source)
+    photo = read_photo(source, keep=scale is not None)
+    if mask is not None and not isinstance(mask, np.ndarray | Image.Image):
+        try:
+            mask = file_of(mask)[0]
+        except LesionsegError as error:
+            raise LesionsegError(error.code, f"The mask cannot be read. {error}") from None
+    border = drawn_border(photo, mask, outlines)
+    return Result.of(measure_photo(photo, border, as_stated(options, mask, border), _model), source)
 
 
 def compare(

@@ -1,6 +1,7 @@
 import json
 
 import numpy as np
+import pydicom
 import pytest
 from PIL import Image
 from pycocotools.coco import COCO
@@ -11,7 +12,8 @@ from lesionseg.cli import main
 from lesionseg.reading.synthetic import synthetic_photo
 from tests.analysis.rulers import comb, with_ruler
 from tests.batch.runs import SMALL, column, correct, masks, put, rows, segment
-from tests.support import decoded, encoded, write_dataset
+from tests.dicom.files import photograph
+from tests.support import decoded, encoded, jpeg, write_dataset
 
 
 def bare_skin(path):
@@ -101,6 +103,7 @@ def test_points_correct_one_photo_of_a_run_for_good(photos, out):
     segment(photos, out)
     before = column(out, "area_px")
     assert segment(photos, out, "--points", "20,96") == 2
+    assert segment(photos / "x/a.jpg", out, "--points", "230,96") == 0
     assert segment(photos / "x/a.jpg", out, "--points", "20,96") == segment(photos, out, "--overlays") == 0
     expected = lesionseg.segment(photos / "x/a.jpg", "clustering", points="20,96").measurements.area_px
     assert column(out, "area_px") == before | {"x/a.jpg": str(expected)} != before
@@ -118,3 +121,16 @@ def test_measure_gives_the_figures_of_the_masks_that_are_there_now(photos, out):
     assert column(out, "area_mm2")["photo1.jpg"] == "16.0" and Image.open(out / "photo1_crop.png").size == (48, 48)
     assert [annotation["area"] for annotation in json.loads((out / "coco.json").read_text())["annotations"]][1] == 1600
     assert segment(photos, out, "--mm-per-pixel", 0.1) == 2
+
+
+def test_the_dicom_results_are_written_and_the_segmentation_is_measured_as_what_it_is(photos, out):
+    photos.mkdir()
+    (photos / "1.2.840.7").write_bytes(photograph(jpeg(0, SMALL)))
+    for _ in range(2):
+        assert segment(photos, photos, "--formats", "dicom-seg,dicom-sr,dicom-sc") == 0 and len(rows(photos)) == 1
+    kinds = {path.name: pydicom.dcmread(path).Modality for path in photos.glob("*_[sr]*.dcm")}
+    assert kinds == {"1.2.840.7_segmentation.dcm": "SEG", "1.2.840.7_report.dcm": "SR"}
+    assert (photos / "1.2.840.7_capture.dcm").exists() and measure(photos, "--out", out) == 0
+    (ours,), (measured,) = rows(photos), rows(out)
+    assert all(measured[name] == ours[name] for name in ("area_px", "provenance", "model_sha256", "confidence"))
+    assert lesionseg.measure(photos / "1.2.840.7", photos / "1.2.840.7_segmentation.dcm").provenance == "automatic"

@@ -104,7 +104,7 @@ def test_a_corrected_mask_is_measured_and_drawn_and_says_so(photos, out, capsys)
     segment(photos, out, "--mm-per-pixel", 0.1, *EVERYTHING)
     automatic, overlay = rows(out)[0], (out / "a_overlay.png").read_bytes()
     corrected = correct(out / "a_segmentation.png")
-    assert segment(photos, out, "--mm-per-pixel", 0.1) == 0 and "1 from corrected masks" in capsys.readouterr().out
+    assert segment(photos, out, "--mm-per-pixel", 0.1) == 0 and "1 corrected" in capsys.readouterr().out
     row = rows(out)[0]
     assert (row["provenance"], row["area_mm2"], row["confidence"]) == ("corrected", "16.0", "")
     assert row["model_sha256"] == automatic["model_sha256"] and automatic["provenance"] == "automatic"
@@ -192,3 +192,19 @@ def test_copying_photos_and_results_changes_nothing(photos, out, tmp_path, capsy
     capsys.readouterr()
     assert segment(*copies, *EVERYTHING) == 0 and written(copies[1]) == written(out)
     assert capsys.readouterr().out.startswith("0 segmented (0 to review), 2 done before")
+
+
+def test_a_copy_of_photos_and_results_is_a_study_of_its_own(tmp_path):
+    put(tmp_path / "first/photos", "a.jpg")
+    segment(tmp_path / "first/photos", tmp_path / "first/out")
+    copy = shutil.copytree(tmp_path / "first", tmp_path / "second")
+    put(copy / "photos", "a.jpg", seed=7)
+    assert segment(copy / "photos", copy / "out") == 0
+    assert column(copy / "out", "area_px") == {"a.jpg": area(copy / "photos/a.jpg")}
+
+
+def test_the_crop_of_a_renamed_photo_does_not_become_a_photo(photos):
+    put(photos, "a.jpg")
+    segment(photos, photos, "--formats", "mask,crop")
+    (photos / "a.jpg").rename(photos / "z.jpg")
+    assert segment(photos, photos) == 0 and list(column(photos, "file")) == ["z.jpg"]

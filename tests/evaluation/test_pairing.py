@@ -110,3 +110,15 @@ def test_isic_2016s_test_photos_are_scored_and_never_trained_on(tmp_path):
     assert len(parts.training + parts.development) == COUNT
     assert run("evaluate", tmp_path, "--method", "clustering", "--out", tmp_path / "report") == 0
     assert [row["image"] for row in rows(tmp_path / "report", "scores.csv")] == ["t"]
+
+
+def test_one_damaged_photo_does_not_make_masks_of_its_folder(tmp_path):
+    data = put(tmp_path / "data", ["segmentation/a.jpg", "segmentation/b.jpg"])
+    (data / "segmentation/a.jpg").write_bytes(b"")
+    assert segment(data, tmp_path / "out") == 1 and len(rows(tmp_path / "out")) == 2
+
+
+def test_a_runs_output_next_to_the_photos_is_not_taken_for_an_experts(tmp_path):
+    segment(put(tmp_path / "images", ["a.jpg"]), tmp_path / "masks")
+    with pytest.raises(LesionsegError, match="no mask"):
+        find_pairs(tmp_path / "images")

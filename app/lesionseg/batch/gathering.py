@@ -32,14 +32,14 @@ class _Listed(NamedTuple):
     outdated: bool = False
 
 
-def pieces_to_write(out: Path, formats: Collection[str], records: Collection[Record]) -> set[str]:
+def pieces_to_write(out: Path, formats: frozenset[str], records: Collection[Record]) -> set[str]:
     """Once a folder has coco.json or contact sheets, every run keeps them up to date."""
     had = {format for record in records for format in WHOLES.keys() & record.files.keys()}
-    for format in WHOLES.keys() & formats - had:
+    for format in (WHOLES.keys() & formats) - had:
         if (out / WHOLES[format]).exists():
             message = f"{out} holds a {WHOLES[format]} that is not this program's. Name another --out."
             raise LesionsegError("folder_in_use", message)
-    return had | WHOLES.keys() & formats
+    return had | (WHOLES.keys() & formats)
 
 
 def _sorted_out(out: Path, plan: Plan, fresh: Collection[str]) -> tuple[list[_Listed], list[_Listed]]:
@@ -73,7 +73,7 @@ def _rows(listed: list[_Listed]) -> Iterator[Row]:
             yield (_OUTDATED if outdated else record.row()) | names
             continue
         if record.given_mask:
-            names["mask"] = (record.given_mask.entry.container / record.given_mask.entry.member).as_posix()
+            names["mask"] = record.given_mask.entry.path
         elif "mask" in record.files:
             names["mask"] = record.stem + FILE_ENDINGS["mask"]
         yield {"provenance": "automatic"} | record.row() | names | {"photo_sha256": record.photo_sha256}

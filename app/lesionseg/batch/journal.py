@@ -22,6 +22,7 @@ from lesionseg.reading.photo_files import Entry
 Row: TypeAlias = dict[str, Any]
 
 FOLDER = ".lesionseg"
+_PLAIN_FIELDS = ("file", "stem", "asked", "files", "corrected", "failed", "revision")
 
 
 def checksum(data: bytes) -> str:
@@ -68,7 +69,7 @@ class Record:
     given_mask: Seen | None = None  # for `lesionseg measure`
     asked: Mapping[str, Any] = field(default_factory=dict)  # the options that are this photo's own
     files: Mapping[str, str] = field(default_factory=dict)  # checksums by format; empty for one that does not apply
-    corrected: bool = False
+    corrected: bool = False  # whether the mask's file is a person's
     failed: bool = False
     revision: int = 0
     line: tuple[Path, int] | None = field(default=None, compare=False)  # the rows stay on disk
@@ -109,35 +110,48 @@ def append(file: BinaryIO, record: Record, row: Row) -> None:
     """Threads may share the file, since each line is one write."""
     values = {name: getattr(record, name) for name in _PLAIN_FIELDS}
     values |= {"photo": _listed(record.photo), "given_mask": _listed(record.given_mask), "row": row}
+    values["out"] = _out_of(file.name)
     file.write(json.dumps(values, separators=(",", ":")).encode() + b"\n")
     file.flush()
 
 
-_PLAIN_FIELDS = ("file", "stem", "asked", "files", "corrected", "failed", "revision")
-_shared_path = lru_cache(64)(Path)
+def _out_of(journal: str | Path) -> str:
+    return os.path.normpath(Path(journal).absolute().parents[1])
 
 
-def _seen(values: list[str] | None) -> Seen | None:
-    return Seen(Entry(_shared_path(values[0]), values[1]), *values[2:]) if values else None
+@lru_cache(1024)
+def _followed(container: str, out_then: str, out: str) -> Path:
+    """Photos that were copied or moved together with their results are now where the results are."""
+    with suppress(ValueError):  # on another drive
+        if (
+            out != out_then
+            and (beside := Path(os.path.normpath(Path(out, os.path.relpath(container, out_then))))).exists()
+        ):
+            return beside
+    return Path(container)
 
 
-def _record(values: dict[str, Any], line: tuple[Path, int]) -> Record:
+def _record(values: dict[str, Any], line: tuple[Path, int], out: str) -> Record:
     if "revision" not in values:  # format 1, where an error never replaced a result
         stem = values["stem"]
         files = {"mask": "unknown"} if stem else {}
         return Record(values["file"], stem or "", files=files, failed=not stem, revision=0 if stem else -1, line=line)
-    plain = {name: values[name] for name in _PLAIN_FIELDS}
-    return Record(**plain, photo=_seen(values["photo"]), given_mask=_seen(values["given_mask"]), line=line)
+    photo, mask = (
+        Seen(Entry(_followed(seen[0], values["out"], out), seen[1]), *seen[2:]) if seen else None
+        for seen in (values["photo"], values["given_mask"])
+    )
+    return Record(**{name: values[name] for name in _PLAIN_FIELDS}, photo=photo, given_mask=mask, line=line)
 
 
 def index(out: Path) -> dict[str, Record]:
     records: dict[str, Record] = {}
+    _followed.cache_clear()
     for path in sorted((out / FOLDER).glob("*.jsonl"), key=lambda path: path.stat().st_mtime_ns):
         with path.open("rb") as file:
-            offset = 0
+            offset, here = 0, _out_of(path)
             for line in file:
                 with suppress(ValueError):  # cut short by a kill
-                    record = _record(json.loads(line), (path, offset))
+                    record = _record(json.loads(line), (path, offset), here)
                     if record.revision >= records.get(record.file, record).revision:
                         records[record.file] = record
                 offset += len(line)

@@ -15,15 +15,16 @@ from lesionseg.batch.journal import Record, Row, Seen, checksum, look
 from lesionseg.batch.outputs import PIECES, Shelf, content, mask_is_as_recorded, path_of
 from lesionseg.batch.plan import Job
 from lesionseg.errors import LesionsegError
-from lesionseg.imaging.arrays import Mask
 from lesionseg.imaging.border import Border
-from lesionseg.methods.models import Model
-from lesionseg.options import Format, MeasureOptions, Options, PictureOptions, ScaleOptions
+from lesionseg.methods.models import Model, find_folder, load_model
+from lesionseg.options import Format, MeasureOptions, Method, Options, PictureOptions, ScaleOptions
 from lesionseg.pipeline import measure_photo, segment_photo
 from lesionseg.reading import Photo, read_mask, read_photo
+from lesionseg.reading.photo import STANDARD_SHORTER_SIDE_PX
 from lesionseg.runtime.files import write_whole
 from lesionseg.writing import coco
 from lesionseg.writing.formats import encode
+from lesionseg.writing.origin import as_stated
 from lesionseg.writing.reply import Reply
 from lesionseg.writing.sheets import tile_jpeg
 from lesionseg.writing.tables import row_of
@@ -45,16 +46,17 @@ def _error_row(error: Exception) -> Row:
     return {"error_code": "file_error", "error": f"The photo could not be read or its files written: {cause}."}
 
 
-def _no_lookup(method: object, name: str) -> Model:
-    raise AssertionError("a folder run knows its model's checksum")
+def _shipped(method: Method | None, name: str) -> Model:
+    return load_model(find_folder(method, name))
 
 
-def _measured(photo: Photo, mask: Mask, options: Options, origin: Provenance | None = None) -> Finding:
+def _measured(photo: Photo, border: Border, options: Options, origin: Provenance | bytes) -> Finding:
+    """`origin` is that of the border which this one corrects, or else the mask's file, which may state its own."""
     values = options.model_dump(include=set(ScaleOptions.model_fields))
-    if origin and origin.model:
+    if isinstance(origin, Provenance) and origin.model:
         values |= {"provenance": "corrected", "method": origin.method, "style": origin.style}
         values |= {"model": origin.model.name, "model_sha256": origin.model.sha256, "threshold": origin.threshold}
-    return measure_photo(photo, Border.of_mask(mask), MeasureOptions.checked(**values), _no_lookup)
+    return measure_photo(photo, border, as_stated(MeasureOptions.checked(**values), origin, border), _shipped)
 
 
 def _encoded(finding: Finding, reply: Reply, format: str, picture: PictureOptions) -> bytes:
@@ -82,6 +84,10 @@ class Request:
     options: Options
     formats: frozenset[str]
     picture: PictureOptions
+
+    @property
+    def draws_pictures(self) -> bool:
+        return any(format.startswith(("overlay", "crop")) for format in self.formats)
 
 
 class Update:
@@ -149,17 +155,20 @@ class Update:
         request, asked = self.request, dict(self.record.asked)
         asked |= request.options.model_dump(mode="json", include={"at", "points"}, exclude_defaults=True)
         asked |= self.job.scale
-        if any(format.startswith(("overlay", "crop")) for format in request.formats):
+        if request.draws_pictures:
             asked["picture"] = request.picture.model_dump(exclude_defaults=True)
         return {name: value for name, value in asked.items() if value}
 
     def _find(self, options: Options) -> Finding:
         if options not in self.findings:
-            photo, model = read_photo(self.data()), self.request.model
+            model, decodes_again = self.request.model, options.scale or options.at or self.request.draws_pictures
+            side = model.card.working_px if model else STANDARD_SHORTER_SIDE_PX
+            photo = read_photo(self.data(), shorter_side=side, keep=bool(decodes_again))
             if model:
                 self.findings[options] = segment_photo(photo, model, options)
             elif self.job.mask:
-                self.findings[options] = _measured(photo, read_mask(self.job.mask.read_bytes(), photo), options)
+                mask = self.job.mask.read_bytes()
+                self.findings[options] = _measured(photo, Border.of_mask(read_mask(mask, photo)), options, mask)
         return self.findings[options]
 
     def _persons_mask(self, there: bytes | None) -> bytes | None:
@@ -185,13 +194,14 @@ class Update:
             return finding, reply, mask
         if persons is None:
             return finding, reply, None
-        finding = _measured(finding.photo, pixels, options, finding.provenance)
+        finding = _measured(finding.photo, Border.of_mask(pixels), options, finding.provenance)
         return finding, Reply.of(finding), mask
 
     def _write(self, now: Record, wanted: frozenset[str], holds: bool) -> Outcome:
         asked, had = dict(now.asked), self.record.files
         picture = PictureOptions.checked(**asked.pop("picture", {}))
-        finding, reply, mask = self._settled(Options.checked(**self.request.options.model_dump() | asked))
+        options = Options.checked(**self.request.options.model_dump() | asked)
+        finding, reply, mask = self._settled(options)
         holds = holds and (mask is not None or "mask" not in had)
         sums = {format: had[format] for format in had if holds and self._has(format)}
         files = {format: _encoded(finding, reply, format, picture) for format in wanted - sums.keys() - {"mask"}}
@@ -206,7 +216,7 @@ class Update:
                 raise LesionsegError("would_overwrite", f"{message} Remove it, or name another --out.")
         self._clear(files.keys() & had.keys())
         row = row_of(reply)
-        self._record(replace(now, files=sums, corrected=reply.provenance == "corrected"), row)
+        self._record(replace(now, files=sums, corrected=finding is not self._find(options)), row)
         for format, data in files.items():
             if data:
                 write_whole(self._path(format), data)

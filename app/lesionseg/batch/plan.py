@@ -4,14 +4,14 @@ import glob
 import os
 import zlib
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
 from lesionseg.batch.journal import Record
 from lesionseg.errors import LesionsegError, listed
 from lesionseg.reading.choosing import Choice, chosen, photos_and_masks, tell, with_masks
-from lesionseg.reading.pairing import Picture, pair_up
+from lesionseg.reading.pairing import Picture, pair_up, sort_out
 from lesionseg.reading.photo_files import Entry, files_in, folded, is_picture, output_stems, stem_of
 from lesionseg.reading.photo_tables import read_scales
 
@@ -28,7 +28,7 @@ class Job(NamedTuple):
 class Sources:
     paths: list[Path]
     masks: Path | None = None
-    choice: Choice = Choice()  # noqa: RUF009
+    choice: Choice = field(default_factory=Choice)
     scales: Path | None = None
 
 
@@ -53,7 +53,7 @@ def _names(paths: list[Path]) -> list[str]:
     return [path.relative_to(above).as_posix() for path in paths]
 
 
-def _find(paths: list[Path], masks: Path | None, out: Path, measuring: bool) -> tuple[list[Picture], list[Picture]]:
+def _find(paths: list[Path], masks: Path | None, out: Path, pairing: bool) -> tuple[list[Picture], list[Picture]]:
     """A file that is named is tried as a photo, unless it is a mask among several, as after a shell's `*`."""
     files, named, beside = dict[str, Entry](), list[Picture](), dict[str, Entry]()
     for path, name in zip(paths, _names(paths), strict=True):
@@ -63,9 +63,9 @@ def _find(paths: list[Path], masks: Path | None, out: Path, measuring: bool) -> 
         files[name] = entry = Entry(path.parent, path.name)
         if len(paths) == 1 or not is_picture(PurePosixPath(name), entry.open):
             named.append(Picture(name, entry))
-        for other in path.parent.glob(f"{glob.escape(stem_of(path.name))}[._]*") if measuring else ():
+        for other in path.parent.glob(f"{glob.escape(stem_of(path.name))}[._]*") if pairing else ():
             beside[name.removesuffix(path.name) + other.name] = Entry(path.parent, other.name)
-    photos, found = photos_and_masks(files | beside, paths[0], masks)
+    photos, found = photos_and_masks(files | beside, paths[0], masks) if pairing or masks else sort_out(files)
     return list(dict.fromkeys([photo for photo in photos if photo.file in files] + named)), found
 
 
@@ -74,7 +74,9 @@ def plan(sources: Sources, out: Path, measuring: bool) -> Plan:
         if not path.exists():
             raise LesionsegError("not_found", f"{path} does not exist.")
     paths = list(dict.fromkeys(Path(os.path.normpath(path.absolute())) for path in sources.paths))
-    photos, masks = _find(paths, sources.masks and sources.masks.absolute(), out, measuring)
+    photos, masks = _find(
+        paths, sources.masks and sources.masks.absolute(), out, measuring or sources.choice.skip_missing
+    )
     if not photos:
         only_masks = ", only masks" * bool(masks)
         raise LesionsegError("no_photos", f"There are no photos in {', '.join(map(str, sources.paths))}{only_masks}.")
@@ -82,6 +84,8 @@ def plan(sources: Sources, out: Path, measuring: bool) -> Plan:
     if measuring or (sources.choice.skip_missing and masks):
         pairing = pair_up(photos, masks)
         wanted, mask_of = with_masks(wanted, pairing, sources.choice), pairing.masks
+    elif masks:
+        tell(f"Masks are not segmented ({len(masks)}): {listed([mask.file for mask in masks], 3)}.")
     scales = read_scales(sources.scales, photos) if sources.scales else {}
     if sources.scales and (lacking := [photo.file for photo in wanted if not scales.get(photo.file)]):
         tell(f"{sources.scales} gives no scale for {len(lacking)} of the {len(wanted)} photos: {listed(lacking)}.")
@@ -102,19 +106,17 @@ def plan(sources: Sources, out: Path, measuring: bool) -> Plan:
 
 def as_recorded(jobs: list[Job], records: Mapping[str, Record]) -> list[Job]:
     """A photo keeps the names that it was first given, however it is reached now and whatever namesakes have come."""
-    by_place = {os.path.join(r.photo.entry.container, r.photo.entry.member): r for r in records.values() if r.photo}  # noqa: PTH118
-    taken = {folded(record.stem) for record in records.values()}
-    renamed: dict[str, Job] = {}
-    for job in jobs:
-        record = records.get(job.file)
-        at_place = by_place.get(os.path.join(job.photo.container, job.photo.member))  # noqa: PTH118
-        if at_place and not (record and record.photo and record.photo.entry == job.photo):
-            record = at_place
+    by_place = {record.photo.entry.path: record for record in records.values() if record.photo}
+    files, taken = {job.file for job in jobs}, {folded(record.stem) for record in records.values()}
+
+    def named(job: Job) -> Job:
+        at_place = by_place.get(job.photo.path)
+        record = at_place if at_place and at_place.file not in files else records.get(job.file)
         if record and record.stem:
-            renamed[record.file] = job._replace(file=record.file, stem=record.stem)
-        else:
-            renamed.setdefault(job.file, job._replace(stem=job.file) if folded(job.stem) in taken else job)
-    return list(renamed.values())
+            return job._replace(file=record.file, stem=record.stem)
+        return job._replace(stem=job.file) if folded(job.stem) in taken else job
+
+    return [named(job) for job in {job.photo.path: job for job in jobs}.values()]
 
 
 def in_shard(job: Job, index: int, count: int) -> bool:

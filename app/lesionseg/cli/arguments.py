@@ -47,16 +47,16 @@ def _add_choice(command: argparse.ArgumentParser) -> Any:
     return group
 
 
-def add_data(command: argparse.ArgumentParser) -> None:
+def add_data(command: argparse.ArgumentParser, group_by: bool = True) -> None:
     """The options that `cli.data` turns into pairs and splits."""
     command.add_argument("data", type=Path, metavar="DATA", help="a folder or zip of photos and masks, as published")
     group = _add_choice(command)
     group.add_argument("--metadata", type=Path, metavar="CSV", help="a table with a row for each photo")
-    for flag, purpose in (
-        ("--group-by", "give scores for each value of this column of the metadata"),
-        ("--keep-together", "photos that share this value stay on one side of a split; default: patient_id, lesion_id"),
-    ):
-        group.add_argument(flag, action="append", default=[], metavar="COLUMN", help=purpose)
+    together = "photos that share this value stay on one side of a split; default: patient_id, lesion_id"
+    group.add_argument("--keep-together", action="append", default=[], metavar="COLUMN", help=together)
+    if group_by:
+        purpose = "give scores for each value of this column of the metadata"
+        group.add_argument("--group-by", action="append", default=[], metavar="COLUMN", help=purpose)
 
 
 def _add_model(command: argparse.ArgumentParser, threshold: bool = True, threads: bool = True) -> None:
@@ -171,7 +171,7 @@ def parser() -> argparse.ArgumentParser:
     tune = add_command(
         commands, "tune", "tune:tune", "fit the style, threshold and confidence to your masks; writes a model"
     )
-    add_data(tune)
+    add_data(tune, group_by=False)
     add_split(tune, "validation")
     _add_model(tune, threshold=False)
     tune.add_argument("--out", type=Path, required=True, metavar="DIR", help="the new model folder, named as the model")

@@ -9,13 +9,14 @@ from lesionseg.reading.choosing import Choice
 
 
 def _dataset(arguments: Namespace) -> Dataset:
-    metadata = Metadata(arguments.metadata, arguments.group_by, arguments.keep_together)
+    metadata = Metadata(arguments.metadata, vars(arguments).get("group_by", ()), arguments.keep_together)
     return Dataset(arguments.data, arguments.masks, Choice(arguments.only, arguments.skip_missing), metadata)
 
 
 def pairs_of(arguments: Namespace, default: Split) -> tuple[str, list[Pair]]:
     """The name of the photos, and their pairs. `default` is the split to take from an ISIC folder."""
-    return chosen_pairs(_dataset(arguments), None, vars(arguments).get("split"), default)
+    name, pairs = chosen_pairs(_dataset(arguments), None, vars(arguments).get("split"), default)
+    return f"{name} ({arguments.only.name})" if arguments.only else name, pairs
 
 
 def splits_of(arguments: Namespace) -> Splits:

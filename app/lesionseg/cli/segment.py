@@ -17,9 +17,8 @@ SOME_FAILED = 1
 
 def _run(arguments: Namespace, model: Model | None, verb: str) -> int:
     given = vars(arguments)
-    options, picture = (
-        kind.checked(**{name: given.get(name) for name in kind.model_fields}) for kind in (Options, PictureOptions)
-    )
+    options = Options.checked(**{name: given.get(name) for name in Options.model_fields})
+    picture = PictureOptions.checked(**{name: given[name] for name in PictureOptions.model_fields})
     formats = {*arguments.formats, *["overlay"] * arguments.overlays, *["contact-sheet"] * arguments.contact_sheet}
     tally = run_folder(
         Sources(arguments.paths, arguments.masks, Choice(arguments.only, arguments.skip_missing), arguments.scales),
@@ -30,7 +29,7 @@ def _run(arguments: Namespace, model: Model | None, verb: str) -> int:
     for format, count in sorted(tally.unwritten.items()):
         reason = "are not DICOM files" if format.startswith("dicom") else "have no lesion"
         tell(f"No {format} was written for the photos that {reason} ({count}).")
-    corrected = f", {tally.corrected} from corrected masks" if tally.corrected else ""
+    corrected = f", {tally.corrected} corrected" if tally.corrected else ""
     print(
         f"{tally.done} {verb} ({tally.flagged} to review{corrected}), {tally.done_before} done before, "
         f"{tally.failed} failed. See {arguments.out / RESULTS}."

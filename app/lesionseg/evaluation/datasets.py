@@ -11,6 +11,7 @@ from lesionseg.imaging.arrays import Mask
 from lesionseg.reading import Photo, read_mask, read_photo
 from lesionseg.reading.choosing import Choice, chosen, paired, with_masks
 from lesionseg.reading.pairing import Pairing, Picture
+from lesionseg.reading.photo import STANDARD_SHORTER_SIDE_PX
 from lesionseg.reading.photo_files import Entry, image_ids
 
 Split: TypeAlias = Literal["training", "validation", "test"]
@@ -30,9 +31,9 @@ class Pair:
     def __post_init__(self) -> None:
         object.__setattr__(self, "group", self.group or self.name)
 
-    def read(self) -> tuple[Photo, Mask]:
+    def read(self, shorter_side: int = STANDARD_SHORTER_SIDE_PX) -> tuple[Photo, Mask]:
         try:
-            photo = read_photo(self.photo.read_bytes())
+            photo = read_photo(self.photo.read_bytes(), shorter_side=shorter_side)
             return photo, read_mask(self.mask.read_bytes(), photo)
         except (LesionsegError, OSError) as error:
             raise LesionsegError(getattr(error, "code", "file_error"), f"{self.name}: {error}") from error

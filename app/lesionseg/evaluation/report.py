@@ -102,7 +102,7 @@ def check_no_report(out: Path) -> None:
 
 
 def _tile(pair: Pair, score: Score, model: Model, options: Options) -> tuple[Pixels, str]:
-    photo, truth = pair.read()
+    photo, truth = pair.read(model.card.working_px)
     pixels = photo.larger(_TILE_LONGER_SIDE_PX)
     scale = _TILE_LONGER_SIDE_PX / max(pixels.shape)
     pixels = cv2.resize(pixels, None, fx=scale, fy=scale, interpolation=cv2.INTER_CUBIC)

@@ -18,6 +18,7 @@ from lesionseg.methods.models import Model
 from lesionseg.options import Options
 from lesionseg.pipeline import segment_photo
 from lesionseg.reading import Photo
+from lesionseg.reading.photo import STANDARD_SHORTER_SIDE_PX
 from lesionseg.runtime.parallel import in_parallel
 
 Summary: TypeAlias = dict[str, float | None]
@@ -56,12 +57,18 @@ class Score:
         return ours | {f"metadata_{name}" if name in ours else name: value for name, value in self.metadata.items()}
 
 
-def each_pair(work: Callable[[Pair, Photo, Mask], T], pairs: list[Pair], threads: int, title: str | None) -> list[T]:
+def each_pair(
+    work: Callable[[Pair, Photo, Mask], T],
+    pairs: list[Pair],
+    threads: int,
+    title: str | None,
+    shorter_side: int = STANDARD_SHORTER_SIDE_PX,
+) -> list[T]:
     """`work` on every pair. Those that cannot be read are all named at the end; none is left out silently."""
 
     def attempt(pair: Pair) -> T | LesionsegError:
         try:
-            return work(pair, *pair.read())
+            return work(pair, *pair.read(shorter_side))
         except LesionsegError as error:
             return error
 
@@ -77,7 +84,7 @@ def score_pairs(
     def score(pair: Pair, photo: Photo, truth: Mask) -> Score:
         finding = segment_photo(photo, model, options)
         found = finding.mask
-        ita, large_and_tight = groups.skin_and_style(photo.pixels, truth)
+        ita, large_and_tight = groups.skin_and_style(photo.standard_pixels, truth)
         return Score(
             image=pair.name,
             **asdict(Overlap.of(found, truth)),
@@ -94,7 +101,7 @@ def score_pairs(
             metadata=pair.metadata,
         )
 
-    return each_pair(score, pairs, threads, title)
+    return each_pair(score, pairs, threads, title, model.card.working_px)
 
 
 def summarise(scores: list[Score]) -> Summary:

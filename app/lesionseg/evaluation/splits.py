@@ -4,7 +4,6 @@ import hashlib
 from collections import defaultdict
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import cast
 
 from lesionseg.errors import LesionsegError
 from lesionseg.evaluation.datasets import Dataset, Pair, Split
@@ -51,7 +50,7 @@ def _dataset(data: Dataset | Path, masks: Path | None) -> Dataset:
 def split(data: Dataset | Path, masks: Path | None = None) -> Splits:
     """Set aside the groups whose names hash lowest, and add ISIC's validation split where the data hold it."""
     dataset = _dataset(data, masks)
-    official = [name for name in dataset.official_splits() if name != "test"]
+    official: list[Split | None] = [name for name in dataset.official_splits() if name != "test"]
     pairs, *rest = map(without_repeats, dataset.pairs(*official or [None]))
     validation = rest[0] if rest else []
     validating = {pair.group for pair in validation if dataset.metadata.table}
@@ -79,5 +78,5 @@ def chosen_pairs(data: Dataset | Path, masks: Path | None, name: str | None, def
         raise LesionsegError("bad_dataset", f"{dataset.data} holds no ISIC {name} split. Choose another with --split.")
     if not official:
         return dataset.data.resolve().stem, dataset.pairs(None)[0]
-    wanted = cast(Split, next(s for s in (name, default, "validation", "training", "test") if s in official))
+    wanted = min(official, key=[name, default, "validation", "training", "test"].index)
     return wanted, dataset.pairs(wanted)[0]

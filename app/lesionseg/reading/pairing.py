@@ -25,6 +25,7 @@ SHELF = "replaced_results"  # where a folder run keeps a person's files when the
 # PH2's regions of one colour, ISIC 2018's dermoscopic features, and our contact sheets.
 _NEITHER = re.compile(r"(?i)(^|/)(([^/]+)_roi/\3_R\d[^/]*|ISIC_\d+_attribute_\w+\.png|contact_sheet(_\d+)?\.jpg)\Z")
 _FLAT_SHARE = 0.85  # of a mask's pixels, at the least, have one of its three commonest values
+_LOOKED_AT = 5  # pictures speak for all in their folder that are named like them
 
 
 class Picture(NamedTuple):
@@ -94,7 +95,7 @@ def _pictures(files: Mapping[str, Entry]) -> list[Picture]:
     """Photos and masks, without the other pictures that were made from photos."""
     runs, reports = _folders_with(files, "manifest.json"), _folders_with(files, "summary.json", "scores.csv")
     earlier_runs = tuple(filter(None, _folders_with(files, "manifest.json", "results.csv")))
-    names = {name for file in files for name in _names(file)}
+    names = {name for file in files for name in (*_names(file), _parts(file)[1])} if runs else set()
 
     def is_ours(file: str) -> bool:
         name = file.rpartition("/")[2]
@@ -120,19 +121,15 @@ def sort_out(files: Mapping[str, Entry]) -> Contents:
     pictures = [(picture, *_parts(picture.file)) for picture in _pictures(files)]
     plain = {p.file for p, folder, _, ending in pictures if not ending and not _holds_masks(folder)}
     known = {folded(name) for file in plain for name in _names(file)}
-    are_photos: dict[tuple[str, str, str], bool] = {}  # one picture speaks for those that are named like it
-    contents = Contents([], [])
+    alike: dict[tuple[str, str, str], list[Picture]] = defaultdict(list)
     for picture, folder, name, ending in pictures:
-        if picture.file in plain:
-            photo = True
-        elif ending == MASK_ENDING or (ending not in ("", _PH2_ENDING) and folded(name) in known):
-            photo = False
-        else:
-            if (kind := (folder, ending, PurePosixPath(picture.file).suffix)) not in are_photos:
-                are_photos[kind] = _looks_like_photo(picture.entry)
-            photo = are_photos[kind]
-        (contents.photos if photo else contents.masks).append(picture)
-    return contents
+        is_mask = ending == MASK_ENDING or (ending not in ("", _PH2_ENDING) and folded(name) in known)
+        if not is_mask and picture.file not in plain:
+            alike[folder, ending, PurePosixPath(picture.file).suffix].append(picture)
+    for group in alike.values():
+        if any(_looks_like_photo(picture.entry) for picture in group[:_LOOKED_AT]):
+            plain.update(picture.file for picture in group)
+    return Contents([p for p, *_ in pictures if p.file in plain], [p for p, *_ in pictures if p.file not in plain])
 
 
 def masks_apart(files: Mapping[str, Entry]) -> list[Picture]:
@@ -143,13 +140,13 @@ def masks_apart(files: Mapping[str, Entry]) -> list[Picture]:
 
 
 def sibling_masks(photos: Path) -> Path | None:
-    """`masks/` for `images/`, or `val_gt/` for `val_img/`, where there is only one such folder."""
+    """`masks/` for `images/`, or `val_gt/` for `val_img/`, where there is only one and it is not a run's output."""
     folder = photos.resolve()
     if not (folder.is_dir() and _PHOTO_WORDS & set(_words(folder.name))):
         return None
     others = (other for other in folder.parent.iterdir() if other != folder and _holds_masks(other.name))
     found = [other for other in others if _place(other.name) == _place(folder.name) and other.is_dir()]
-    return found[0] if len(found) == 1 else None
+    return found[0] if len(found) == 1 and not (found[0] / "results.csv").exists() else None
 
 
 def _surroundings(folder: str) -> Iterator[Hashable]:

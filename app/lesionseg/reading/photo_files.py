@@ -95,6 +95,11 @@ class Entry:
     member: str
 
     @property
+    def path(self) -> str:
+        """It leads through the archive, if there is one."""
+        return f"{self.container.as_posix().removesuffix('/')}/{self.member}"
+
+    @property
     def on_disk(self) -> Path:
         """The file itself, or its archive."""
         return self.container if self.container.is_file() else self.container / self.member

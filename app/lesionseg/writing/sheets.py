@@ -21,7 +21,7 @@ def tile_jpeg(finding: Finding) -> bytes:
     scale = min(np.divide(TILE, finding.photo.size))
     width, height = (max(1, round(side * scale)) for side in finding.photo.size)
     pixels = cv2.resize(finding.photo.pixels, (width, height), interpolation=cv2.INTER_CUBIC)
-    draw_rings(pixels, finding.border.rings_at((width, height)), AMBER if finding.needs_review else GREEN, 1)
+    draw_rings(pixels, finding.border.rings_at((width, height)), AMBER if finding.needs_review else GREEN, 2)
     return picture_jpeg(pixels)
 
 
