@@ -123,7 +123,7 @@ def test_a_moved_file_stops_no_other_mask_and_is_mended_by_adding_it_again(ui, t
 
 @pytest.fixture(scope="module")
 def locked():
-    with running_server(api_keys="clinic:right-key") as server:
+    with running_server(api_keys="clinic:right-key,ward:earlier-key") as server:
         yield server
 
 
@@ -145,7 +145,7 @@ def test_a_key_is_asked_for_and_forgotten_on_reload(page, locked):
 
 
 def test_a_right_key_ends_the_asking_and_revives_what_failed_without_it(page, locked, tmp_path):
-    page.goto(f"{locked.url}/#key=right-key")
+    page.goto(f"{locked.url}/#key=earlier-key")
     ui = Driver(page)
     held = ui.hold("**/review/photo?*", times=2)
     ui.drop(*batch(tmp_path, 4))

@@ -171,6 +171,14 @@ def test_a_loop_that_starts_near_the_old_border_is_the_new_border(ui, turns):
     assert ui.shown_area() == pytest.approx(np.pi * 50**2, rel=0.06)
 
 
+def test_a_loop_of_points_that_starts_and_ends_near_the_old_border_is_the_new_border(ui):
+    ui.add()
+    ui.draw_square()
+    points = circle(378, 240, 40)[::2]
+    ui.click(*points)
+    assert ui.shown_area() == pytest.approx(shapely.Polygon(points).area, rel=0.05)
+
+
 def test_a_narrow_notch_is_no_loop_and_the_other_part_can_be_kept(ui):
     ui.add()
     ui.draw_square()

@@ -9,6 +9,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.page.driver import PHOTO, SIZE, photo_with_ruler, table, write_files
+from tests.service.support import PATIENT, audit_line, patients_dicom
 from tests.support import LESIONSEG, decoded, encoded, jpeg, program
 
 PATIENTS = {f"{patient}/IMG_0001.JPG": jpeg(seed, SIZE) for seed, patient in enumerate(("Zoë", "anna", "bob"))}
@@ -150,3 +151,12 @@ def test_a_run_of_the_first_format_opens_and_gives_no_mask_to_another_patient(ui
 def test_the_pages_routes_refuse_what_it_would_not_send(client, route, field):
     for text in ("{", "[1]", '[{"name": []}]'):
         assert client.post(f"/review/{route}", files={field: text}).json()["code"] == "bad_field"
+
+
+def test_the_pages_routes_log_no_name(client, server):
+    listing = json.dumps([{"name": f"{PATIENT}/a.jpg", "content": ""}, {"name": f"{PATIENT}.csv", "content": ""}])
+    for route, field, value in (("photo", "file", patients_dicom()), ("files", "files", listing)):
+        reply = client.post(f"/review/{route}", files={field: value})
+        assert PATIENT in reply.text
+        assert audit_line(server, reply)["route"] == f"/review/{route}"
+    assert PATIENT not in server.log()

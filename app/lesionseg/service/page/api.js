@@ -27,7 +27,9 @@ const isDown = (status) => !status || status >= 500;
 function showConnection() {
   $("connection").hidden = !outage && !slow.size;
   $("resend").hidden = Boolean(outage);
-  const text = outage ? "The service cannot be reached. Your work is kept, and goes on when it is back." : "The service is slow to answer.";
+  const text = outage
+    ? "The service cannot be reached. Your work is kept, and goes on when it is back."
+    : "The service is slow to answer.";
   setText($("connection-text"), text);
 }
 
@@ -52,7 +54,8 @@ async function exchange(address, body, files, signal) {
   ];
   signal?.addEventListener("abort", () => control.abort());
   try {
-    const response = await fetch(address, { method: body ? "POST" : "GET", body, headers: authorization(), signal: control.signal });
+    const method = body ? "POST" : "GET";
+    const response = await fetch(address, { method, body, headers: authorization(), signal: control.signal });
     const whole = new Response(await response.arrayBuffer(), response);
     return { 502: "broken", 504: "timeout" }[whole.status] ?? whole;
   } catch {

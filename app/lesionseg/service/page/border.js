@@ -15,11 +15,12 @@ function segmentQuery({ points, at, ...rest }, by = [1, 1]) {
 
 function originOf({ provenance, method, model, style, threshold, points, confidence, warnings }) {
   if (provenance === "drawn") return DRAWN;
-  const codes = warnings.map(({ code }) => code);
-  return { provenance, method, model: model.name, model_sha256: model.sha256, style, threshold, points, confidence, warnings: codes };
+  const [codes, identity] = [warnings.map(({ code }) => code), { model: model.name, model_sha256: model.sha256 }];
+  return { provenance, method, ...identity, style, threshold, points, confidence, warnings: codes };
 }
 
 export class Border {
+  otherPart = null; // the border that the stroke which made this one could also have meant
   #results = new Map();
 
   /**
@@ -27,7 +28,9 @@ export class Border {
    * `mask` has been read, it is `pending`, and its outlines and origin are those of the border before it.
    * `edited` says that the recipe no longer gives these outlines.
    */
-  constructor({ recipe = DEFAULT_RECIPE, origin = DRAWN, outlines = [], others = [], mask = null, edited = false, pending = false }) {
+  constructor({
+    recipe = DEFAULT_RECIPE, origin = DRAWN, outlines = [], others = [], mask = null, edited = false, pending = false,
+  }) {
     Object.assign(this, { recipe, origin, outlines, others, mask, edited, pending });
   }
 

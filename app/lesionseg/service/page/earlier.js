@@ -53,7 +53,8 @@ export class Earlier {
     if (result?.sha256 && result.sha256 !== photo.sha256) throw new Error("The photo has changed since the mask was made.");
     const { origin, mm_per_pixel } = result ?? {};
     const scale = mm_per_pixel ? { source: "copied", mm_per_pixel, from: "the table of results" } : null;
-    const recipe = { ...DEFAULT_RECIPE, ...(origin?.method && { method: origin.method, model: origin.model, style: origin.style ?? null }) };
+    const { method, model, style } = { ...DEFAULT_RECIPE, ...origin };
+    const recipe = { ...DEFAULT_RECIPE, method, model, style };
     const wasChecked = origin?.provenance === "checked";
     const isModels = wasChecked || origin?.provenance === "automatic";
     const stated = wasChecked ? { ...origin, provenance: "automatic" } : origin;

@@ -77,7 +77,8 @@ class Intake {
 
   async #reviewsAmong(files, notes) {
     const reviews = new Map();
-    for (const given of files.filter(({ name }) => /\.json$/i.test(name)).sort((a, b) => a.file.lastModified - b.file.lastModified)) {
+    const newestLast = (a, b) => a.file.lastModified - b.file.lastModified;
+    for (const given of files.filter(({ name }) => /\.json$/i.test(name)).sort(newestLast)) {
       const entries = await readReview(given.file).catch((error) => notes.push(`${shown(given.name)} ${error.message}`) && []);
       if (entries) reviews.set(given, entries);
     }
@@ -133,7 +134,7 @@ class Intake {
     const strays = ofKind("mask").filter(({ name }) => this.#companions.has(name)).map(({ name }) => shown(name));
     const others = ofKind("other").map((given) => `${shown(given.name)} (${answers.get(given).reason})`);
     const awaited = [...reviews.values()].flat().length;
-    if (awaited && !worklist.photos.length) notes.push(`The review holds ${counted(awaited, "photo")}. Add the photos to go on with it.`);
+    if (awaited && !worklist.photos.length) notes.push(`The review holds ${counted(awaited, "photo")}. Add them to go on.`);
     if (repeats.size) notes.push(`${counted(repeats.size, "photo")} had been added already.`);
     if (strays.length) notes.push(`No single photo belongs to ${listed(strays)}. Add each mask with its photo.`);
     if (others.length) notes.push(`Left out ${listed(others)}.`);
@@ -144,7 +145,8 @@ class Intake {
 
 export function setUpIntake(worklist) {
   const intake = new Intake(worklist);
-  const take = (files) => (files.length ? intake.take(files) : notify("There was no photo in that. Save the photo as a file, then add it."));
+  const take = (files) =>
+    files.length ? intake.take(files) : notify("There was no photo in that. Save the photo as a file, then add it.");
   onNewKey(() => intake.take([]));
 
   $("add").onclick = $("choose").onclick = () => $("files").click();

@@ -55,7 +55,8 @@ class Row {
 
 function progress(photos) {
   const count = (holds) => photos.filter(holds).length;
-  const [done, failed, toReview] = [count((photo) => photo.ready), count((photo) => photo.state === "failed"), count((photo) => photo.needsReview)];
+  const [done, failed] = ["ready", "failed"].map((state) => count((photo) => photo.state === state));
+  const toReview = count((photo) => photo.needsReview);
   const parts = [done < photos.length ? `${done} of ${photos.length} outlined` : counted(photos.length, "photo")];
   if (failed) parts.push(`${failed} failed`);
   if (toReview) parts.push(`${toReview} to review`);
@@ -65,21 +66,28 @@ function progress(photos) {
 /** Moves only the rows that are out of place. True if there were any. */
 function arrange(list, elements) {
   const focused = document.activeElement;
-  const misplaced = elements.filter((element, index) => list.children[index] !== element && list.insertBefore(element, list.children[index] ?? null));
+  const isInOrder = elements.every((element, index) => list.children[index] === element);
+  for (const [index, element] of elements.entries()) {
+    if (list.children[index] !== element) list.insertBefore(element, list.children[index]);
+  }
   if (list.contains(focused)) focused.focus({ preventScroll: true });
-  return misplaced.length > 0;
+  return !isInOrder;
 }
 
 export function setUpList(worklist) {
   const [list, rows] = [$("list"), new Map()];
-  let [revealed, isPressed, isAiming, aimTimer, isBrowsing] = [null, false, false, 0, false];
+  let [isPressed, isAiming, isBrowsing] = [false, false, false];
+  let revealed, aimTimer;
 
   function update() {
     const { current, ordered } = worklist;
     const open = new Set(ordered);
     for (const [photo, row] of rows) if (!open.has(photo) && rows.delete(photo)) row.element.remove();
     for (const photo of ordered) {
-      if (!rows.has(photo)) list.append(rows.set(photo, new Row(photo, () => worklist.select(photo))).get(photo).element);
+      if (!rows.has(photo)) {
+        rows.set(photo, new Row(photo, () => worklist.select(photo)));
+        list.append(rows.get(photo).element);
+      }
       rows.get(photo).update(photo === current);
     }
     setText($("progress"), progress(worklist.photos));

@@ -36,7 +36,7 @@ setUpKey();
 $("show-help").onclick = () => $("help").showModal();
 $("close-help").onclick = () => $("help").close();
 for (const type of ["pointerdown", "keydown", "wheel"]) {
-  addEventListener(type, ({ target }) => target.closest?.("header, dialog, #connection") || (worklist.leading = false), { capture: true, passive: true });
+  $("workspace").addEventListener(type, () => (worklist.leading = false), { capture: true, passive: true });
 }
 addEventListener("beforeunload", (event) => {
   if (worklist.photos.some((photo) => photo.unsaved)) event.preventDefault();

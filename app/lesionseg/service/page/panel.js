@@ -10,7 +10,7 @@ import { METHODS, counted, patientText, percent, verdict, warningsOf } from "./w
 export function checkAndGoOn(worklist) {
   if (!worklist.current.ready) return;
   worklist.current.check();
-  if (!worklist.selectDoubtful()) notify(worklist.isWorking ? "No other photo needs review so far." : "No other photo needs review.");
+  if (!worklist.selectDoubtful()) notify(`No other photo needs review${worklist.isWorking ? " so far" : ""}.`);
 }
 
 function comparison(photo) {
@@ -24,13 +24,18 @@ function comparison(photo) {
   ];
 }
 
-function showVerdict(photo) {
+/** What is awaited keeps its old words, dimmed, so that the buttons below do not jump between two clicks. */
+function showVerdict(photo, isSamePhoto) {
+  const isAwaited = isSamePhoto && !photo.result && !photo.error;
   const { tone, title, text } = verdict(photo);
   const messages = [photo.maskError, ...warningsOf(photo).ofBorder.map(({ message }) => message)].filter(Boolean);
-  $("verdict").className = `verdict ${tone}`;
-  setText($("verdict-title"), title);
-  setText($("verdict-text"), text);
-  $("warnings").replaceChildren(...messages.map((message) => html("li", {}, message)));
+  if (!(isAwaited && photo.border.pending)) {
+    $("verdict").className = `verdict ${tone}`;
+    setText($("verdict-title"), title);
+    setText($("verdict-text"), text);
+  }
+  for (const id of ["verdict", "warnings"]) $(id).setAttribute("aria-busy", isAwaited);
+  if (!isAwaited) $("warnings").replaceChildren(...messages.map((message) => html("li", {}, message)));
   setText($("accept"), photo.step.checked ? "Remove the check" : "Mark as checked");
   $("restore").disabled = photo.border.provenance === "automatic" && photo.border.followsRecipe && !photo.recipe.at;
   $("no-lesion").disabled = !photo.outlines.length;
@@ -43,7 +48,8 @@ function showChoices({ current: photo, photos, comparing }) {
   for (const button of all("[data-method]")) button.setAttribute("aria-pressed", button.dataset.method === recipe.method);
   const offered = models.filter(({ method }) => method === recipe.method);
   if ($("model").dataset.of !== recipe.method) {
-    $("model").replaceChildren(...offered.map(({ name, description }) => html("option", { value: name, title: description }, name)));
+    const options = offered.map(({ name, description }) => html("option", { value: name, title: description }, name));
+    $("model").replaceChildren(...options);
     $("model").dataset.of = recipe.method;
   }
   if ($("model").value !== recipe.model) $("model").value = recipe.model;
@@ -83,6 +89,7 @@ function remove(worklist) {
 
 export function setUpPanel(worklist) {
   const asked = new WeakSet();
+  let last = null;
 
   async function findRival(photo) {
     const { rival } = photo;
@@ -100,7 +107,9 @@ export function setUpPanel(worklist) {
 
   const choose = (button, changes) => () => button.getAttribute("aria-pressed") === "true" || worklist.current.ask(changes);
   for (const button of all("[data-style]")) button.onclick = choose(button, { style: button.dataset.style });
-  for (const button of all("[data-method]")) button.onclick = choose(button, { method: button.dataset.method, model: "default", points: [] });
+  for (const button of all("[data-method]")) {
+    button.onclick = choose(button, { method: button.dataset.method, model: "default", points: [] });
+  }
   $("model").onchange = () => worklist.current.ask({ model: $("model").value, points: [] });
   $("recipe-for-all").onclick = () => useForAll(worklist);
   $("compare").onchange = () => worklist.compare($("compare").checked);
@@ -121,10 +130,12 @@ export function setUpPanel(worklist) {
     const photo = worklist.current;
     $("results").hidden = $("finish-up").hidden = !photo?.ready;
     setText($("name"), shown(photo?.name ?? ""));
-    setText($("dimensions"), photo?.ready ? `${photo.size.width} × ${photo.size.height} pixels${photo.dicom ? " · DICOM" : ""}` : "");
+    const kind = photo?.dicom ? " · DICOM" : "";
+    setText($("dimensions"), photo?.ready ? `${photo.size.width} × ${photo.size.height} pixels${kind}` : "");
     setText($("patient"), photo?.dicom ? patientText(photo.dicom, "\n") : "");
     if (!photo?.ready) return;
-    showVerdict(photo);
+    showVerdict(photo, photo === last);
+    last = photo;
     showChoices(worklist);
     showFigures(photo);
     if (worklist.comparing) findRival(photo);

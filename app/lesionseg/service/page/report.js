@@ -12,7 +12,8 @@ const CLOSE_UP_ROOM = 1.35; // times the lesion's size
 function notes(photo) {
   const [{ size, border }, { title, text }, { ofBorder, ofScale }] = [photo, verdict(photo), warningsOf(photo)];
   const { method, model, model_sha256: sha256, style } = border.origin;
-  const source = method ? `Automatic method: ${METHODS[method]}, model ${model} (${sha256?.slice(0, 12)})${style ? `, ${style}` : ""}. ` : "";
+  const parts = [METHODS[method], `model ${model} (${sha256?.slice(0, 12)})`, style].filter(Boolean);
+  const source = method ? `Automatic method: ${parts.join(", ")}. ` : "";
   return [
     html("p", {}, html("b", {}, `${title}. `), text),
     html("ul", {}, ...[...ofBorder, ...(photo.scaleUsed ? ofScale : [])].map(({ message }) => html("li", {}, message))),
@@ -34,7 +35,8 @@ function closeUpOf({ outlines, size }) {
 
 function draw(id, photo, [x, y, width, height], paperMm, withRuler) {
   const [unit, scale] = [Math.max(width, height) / paperMm, photo.scaleUsed];
-  const line = (stroke, mm) => svg("path", { d: pathOf(photo.outlines), fill: "none", stroke, "stroke-width": mm * unit, "stroke-linejoin": "round" });
+  const line = (stroke, mm) =>
+    svg("path", { d: pathOf(photo.outlines), fill: "none", stroke, "stroke-width": mm * unit, "stroke-linejoin": "round" });
   const [picture, marks] = $(id).querySelector("svg").children;
   setAttributes($(id), { viewBox: `0 0 ${width} ${height}` });
   setAttributes($(id).querySelector("svg"), { viewBox: [x, y, width, height].join(" "), width, height }); // it clips

@@ -61,5 +61,6 @@ export async function readReview(file) {
   } catch {
     // told below
   }
-  throw new Error(review?.format_version > FORMAT_VERSION ? "was saved by a newer lesionseg. Open it there." : "is damaged, so nothing was restored from it.");
+  if (review?.format_version > FORMAT_VERSION) throw new Error("was saved by a newer lesionseg. Open it there.");
+  throw new Error("is damaged, so nothing was restored from it.");
 }

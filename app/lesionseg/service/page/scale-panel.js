@@ -20,14 +20,17 @@ async function applyToAll({ current: photo, photos }) {
   let chosen = others.filter((other) => isLike(photo, other));
   const [unlike, lacking] = [others.length - chosen.length, chosen.filter((other) => !other.mmPerPixel)];
   if (lacking.length < chosen.length) {
-    const question = `${counted(chosen.length - lacking.length, "other photo")} already had a scale. Which photos should get this one?`;
-    const choices = [[`The ${lacking.length} without a scale`, lacking], [`All ${chosen.length}`, chosen]].filter(([, some]) => some.length);
+    const scaled = counted(chosen.length - lacking.length, "other photo");
+    const question = `There is already a scale on ${scaled}. Which photos should get this one?`;
+    const choices = [[`All ${chosen.length}`, chosen]];
+    if (lacking.length) choices.unshift([`The ${lacking.length} without a scale`, lacking]);
     chosen = choices[await ask(question, choices.map(([label]) => label))]?.[1];
     if (!chosen) return;
   }
   const before = chosen.map((other) => [other, other.scale]);
   const left = unlike ? ` It does not fit ${counted(unlike, "photo")} of another size in pixels.` : "";
-  notify(`Gave the scale to ${counted(chosen.length, "photo")}.${left}`, chosen.length ? ["Take it back", () => setScales(before)] : null);
+  const undo = chosen.length ? ["Take it back", () => setScales(before)] : null;
+  notify(`Gave the scale to ${counted(chosen.length, "photo")}.${left}`, undo);
   await setScales(chosen.map((other) => [other, scale]));
 }
 

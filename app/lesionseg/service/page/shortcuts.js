@@ -35,6 +35,7 @@ export function setUpShortcuts(worklist, viewer) {
     const action = (control ? withControl : plain)[event.key.toLowerCase()];
     if (action) {
       event.preventDefault();
+      worklist.leading = false;
       action(event);
     } else if (!control && event.target === $("stage") && viewer.tool?.key(event)) {
       event.preventDefault();

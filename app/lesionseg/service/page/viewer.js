@@ -119,7 +119,8 @@ export class Viewer {
     }
     setAttributes($("world"), { transform: `translate(${viewport.toScreen([0, 0])}) scale(${viewport.zoom})` });
     setAttributes($("borders"), { visibility: this.#borderHidden && !tool.outlines ? "hidden" : null });
-    $("marks").replaceChildren(...this.#scaleMarks(), ...this.#sketchMarks(), ...(this.#borderHidden ? [] : tool.marks(this.byKeyboard)));
+    const toolMarks = this.#borderHidden && tool instanceof Fix ? [] : tool.marks(this.byKeyboard);
+    $("marks").replaceChildren(...this.#scaleMarks(), ...this.#sketchMarks(), ...toolMarks);
   }
 
   #scaleMarks() {

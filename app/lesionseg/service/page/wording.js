@@ -50,7 +50,7 @@ export function verdict(photo) {
     return { tone: "person", label: checked ? "Checked" : label, title: checked ? `Checked · ${title}` : title, text };
   }
   if (checked) {
-    const text = photo.outlines.length ? "A person checked the automatic border." : "A person checked that there is no border to draw.";
+    const text = `A person checked ${photo.outlines.length ? "the automatic border" : "that there is no border to draw"}.`;
     return { tone: "person", label: "Checked", title: "Checked", text };
   }
   const [title, text] = byModel(photo);
@@ -69,15 +69,16 @@ const OWN_SCALES = { dicom: "the DICOM file’s", ruler: "the ruler’s" };
 
 export function scaleText({ scaleUsed: scale, ownScale, pixelAspect }) {
   if (!scale) return "No scale is set, so sizes are in pixels.";
-  const spacing = (across) => `${[...new Set([across, across * pixelAspect].map(short))].join(" × ")} mm per pixel`;
+  const spacing = (across) => `${[...new Set([across, across * pixelAspect].map(short))].join(" × ")}\u00a0mm per pixel`;
   const source = {
     dicom: () => "the DICOM file",
     ruler: () => `${short(scale.length_mm)} mm read on the ruler`,
     marked: () => `${scale.length_mm} mm marked on the photo`,
     copied: () => shown(scale.from),
   }[scale.source]();
-  const replaced = ownScale && ownScale !== scale ? ` It replaces ${OWN_SCALES[ownScale.source]} ${spacing(ownScale.mm_per_pixel)}.` : "";
-  return `Scale from ${source}: ${spacing(scale.mm_per_pixel)}.${replaced}`;
+  const text = `Scale from ${source}: ${spacing(scale.mm_per_pixel)}.`;
+  if (!ownScale || ownScale === scale) return text;
+  return `${text} It replaces ${OWN_SCALES[ownScale.source]} ${spacing(ownScale.mm_per_pixel)}.`;
 }
 
 export function patientText({ patient_name: name, patient_id: id, date }, beforeDate = " · ") {

@@ -115,8 +115,10 @@ export class Worklist {
     }
   }
 
-  #begin = async (photo) =>
-    (await this.earlier.firstStep(photo, this.photos)) ?? { border: new Border({ recipe: this.recipe, pending: true }), checked: false };
+  #begin = async (photo) => {
+    const step = await this.earlier.firstStep(photo, this.photos);
+    return step ?? { border: new Border({ recipe: this.recipe, pending: true }), checked: false };
+  };
 
   async #load(photo) {
     const { recipe } = this;

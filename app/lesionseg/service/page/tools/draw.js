@@ -37,7 +37,9 @@ export class Draw extends AimedTool {
     const [[first], { outlines }] = [this.#placed, this.photo];
     if (byKeyboard) return "Arrows aim, Space places a point, Enter finishes, Backspace takes a point back.";
     if (this.#stroke) return "The shaded area is the lesion that you get when you let go.";
-    if (first && nearest(outlines, first)?.gap <= this.#snap) return "Go on until you are back on the border, then choose Finish to get the shaded area.";
+    if (first && nearest(outlines, first)?.gap <= this.#snap) {
+      return "Go on until you are back on the border, then choose Finish to get the shaded area.";
+    }
     if (first) return "Go on round the lesion. End on the first point, or choose Finish to get the shaded area.";
     return outlines.length
       ? "Draw from the border back to the border to replace that part, or draw a loop for a new border."

@@ -1,10 +1,11 @@
 // What a drawn line means: a whole new border, or a new stretch of the old one.
 
-import { area, crossing, distance, edges, nearest, overlap, startingAt } from "../geometry.js";
+import { area, contains, crossing, distance, edges, nearest, overlap, startingAt } from "../geometry.js";
 
 const LOOP_GAP = 0.5; // between a loop's ends, as a share of its width: a notch's ends are further apart
 const LONE_LOOP_GAP = 0.3; // as a share of its length, where it never meets the border
 const END_SHARE = 0.25; // of a line's length, in which each end may overshoot the other
+const LEAP = 1.5; // times the longest step between points
 const MOSTLY_AGREES = 0.4; // Jaccard index
 
 export const lengthOf = (line) => line.slice(1).reduce((sum, point, index) => sum + distance(point, line[index]), 0);
@@ -96,5 +97,10 @@ export function meaningOfPoints(points, outlines, snap, closed) {
   if (!closed && isOnBorder(points[0]) && isOnBorder(points.at(-1))) return stretch;
   // Points that go round the lesion are a new border, however often they cross the old one.
   if (overlap([points], [old]) >= MOSTLY_AGREES) return asLoop(points);
-  return closed && !isOnBorder(points.at(-1)) ? asLoop(points) : stretch;
+  if (!closed) return stretch;
+  // Closing a stretch leaps back along the border, or encloses only skin; closing a loop is one more step.
+  const steps = edges(points).map(([a, b]) => distance(a, b));
+  const isLeap = steps.pop() > LEAP * Math.max(...steps);
+  const isOutside = points.every((point) => isOnBorder(point) || !contains([old], point));
+  return isOnBorder(points.at(-1)) && (isLeap || (isOutside && !points.every(isOnBorder))) ? stretch : asLoop(points);
 }
