@@ -6,7 +6,9 @@ import numpy as np
 import pytest
 from PIL import Image
 
+from lesionseg.imaging.border import Runs
 from lesionseg.reading import read_mask, read_photo
+from lesionseg.writing.png import mask_png
 from tests.reading.forms import (
     GREY,
     MASK,
@@ -169,6 +171,12 @@ def test_a_file_shown_as_its_negative_gives_the_lesion_wherever_it_lies(name):
 def test_the_photo_tells_a_lesion_that_fills_the_frame_from_an_inverted_mask():
     assert np.array_equal(read_mask(~IN_CORNER, photo_of(~IN_CORNER)), ~IN_CORNER)
     assert "inverted" in refusal(read_mask, ~LEFT, photo_of(LEFT)).message
+
+
+def test_a_mask_that_we_wrote_is_taken_as_it_is():
+    ring = MASK - cv2.erode(MASK, np.ones((5, 5)))
+    for mask in (~MASK, ring):
+        assert np.array_equal(read_mask(mask_png(Runs.of_mask(mask)), SIZE, ours=True), mask > 0)
 
 
 def test_an_empty_layer_or_boolean_tiff_is_empty():

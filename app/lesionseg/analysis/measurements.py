@@ -57,7 +57,7 @@ class Measurements(BaseModel):
 def _rounded(value: Any) -> Any:
     if isinstance(value, list):
         return [_rounded(item) for item in value]
-    return float(f"{round(value, 9):.6g}") if isinstance(value, float) else value
+    return float(f"{round(float(value), 9):.6g}") if isinstance(value, float) else value
 
 
 def measure_border(photo: Photo, border: Border, spacing: Spacing | None) -> Measurements:

@@ -4,12 +4,11 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 
-import cv2
 import numpy as np
 from numpy.typing import NDArray
 
 from lesionseg.errors import LesionsegError
-from lesionseg.imaging.arrays import Mask, Ring, Size
+from lesionseg.imaging.arrays import Box, Mask, Ring, Size
 from lesionseg.imaging.rings import boundary_chains, following, ring_of_chain
 
 MAX_ROW_CROSSINGS = 1_000_000  # a lesion has two or a few a row; noise and scribbles have thousands
@@ -19,7 +18,7 @@ MAX_LENGTH_PX = 300_000  # along x plus along y; five times the frame of a 200-m
 MAX_LENGTH_EXTENTS = 300  # a round lesion's is 4
 MAX_COORDINATE_PX = 1e6
 _FRACTIONS_UP_TO = 2
-_MAX_NEARBY_EDGE_PAIRS = 5_000_000
+_MAX_NEARBY_EDGE_PAIRS = 20_000_000
 
 
 def _check_complexity(count: float, most: float) -> None:
@@ -33,9 +32,18 @@ def _check_length(length: float, extent: float) -> None:
     _check_complexity(length, min(MAX_LENGTH_PX, MAX_LENGTH_EXTENTS * extent))
 
 
+def bounds(mask: Mask) -> Box:
+    """As OpenCV's boundingRect, which takes four times as long on a large mask."""
+    rows = np.flatnonzero(mask.view(np.uint8).max(axis=1))
+    if not len(rows):
+        return 0, 0, 0, 0
+    columns = np.flatnonzero(mask.view(np.uint8)[rows[0] : rows[-1] + 1].max(axis=0))
+    return int(columns[0]), int(rows[0]), int(columns[-1] + 1 - columns[0]), int(rows[-1] + 1 - rows[0])
+
+
 def _window(mask: Mask) -> tuple[Mask, int, int]:
     """The box round the lesion with a margin of one empty pixel, and where its top left corner is."""
-    left, top, width, height = cv2.boundingRect(mask.view(np.uint8))
+    left, top, width, height = bounds(mask)
     window = np.zeros((height + 2, width + 2), np.uint8)
     window[1:-1, 1:-1] = mask.view(np.uint8)[top : top + height, left : left + width]
     return window, left - 1, top - 1
@@ -73,7 +81,7 @@ class Runs:
     @classmethod
     def of_window(cls, window: Mask, left: int, top: int, size: Size) -> "Runs":
         changes = window.ravel()[1:] != window.ravel()[:-1]
-        _check_complexity(np.count_nonzero(changes), MAX_ROW_CROSSINGS)
+        _check_complexity(int(np.count_nonzero(changes)), MAX_ROW_CROSSINGS)
         rows, columns = np.divmod(np.flatnonzero(changes) + 1, window.shape[1])
         return cls(rows[::2] + top, columns[::2] + left, columns[1::2] + left, size)
 
@@ -148,7 +156,7 @@ class Border:
     def of_mask(cls, mask: Mask) -> "Border":
         window, left, top = _window(mask)
         runs = Runs.of_window(window, left, top, (mask.shape[1], mask.shape[0]))
-        _check_length(2 * len(runs.rows) + np.count_nonzero(window[1:] != window[:-1]), max(window.shape))
+        _check_length(2 * len(runs.rows) + int(np.count_nonzero(window[1:] != window[:-1])), max(window.shape))
         chains = boundary_chains(window)
         _check_complexity(len(chains), MAX_RINGS)
         rings = [ring_of_chain(chain + np.array([left, top])) for chain in chains]

@@ -11,6 +11,13 @@ _STAIR_BELL = np.exp(-0.5 / 1.5**2 * np.arange(-6, 7) ** 2)  # a Gaussian of 1.5
 _STAIR_WEIGHTS = _STAIR_BELL / _STAIR_BELL.sum()
 _STAIR_SMOOTHING_ROUNDS = 6
 _SIMPLIFY_PX = 0.05
+_TRACING = {  # contourpy's own factory would first search the map for NaN, which takes as long as tracing it
+    "corner_mask": False,
+    "line_type": contourpy.LineType.Separate,
+    "fill_type": contourpy.FillType.OuterOffset,
+    "quad_as_tri": False,
+    "z_interp": contourpy.ZInterp.Linear,
+}
 _NEIGHBOURS = np.array([(1, 0), (1, -1), (0, -1), (-1, -1), (-1, 0), (-1, 1), (0, 1), (1, 1)])  # as OpenCV scans
 _NEIGHBOUR_AT = np.array([[3, 4, 5], [2, 0, 6], [1, 0, 7]])  # by x + 1 and y + 1
 
@@ -47,7 +54,8 @@ def rings_of_map(values: Floats, level: float, size: Size) -> list[Ring]:
     ]
     padded = cv2.copyMakeBorder(padded, 1, 1, 1, 1, cv2.BORDER_CONSTANT, value=level - 1)
     scale, origin = np.divide(size, values.shape[::-1]), np.array([left, top]) - 1.5
-    lines = contourpy.contour_generator(z=padded, line_type="Separate", corner_mask=False).lines(level)
+    y, x = np.indices(padded.shape, np.float64)
+    lines = contourpy.SerialContourGenerator(x, y, padded, None, **_TRACING).lines(level)  # type: ignore[arg-type]
     return [_simplified(np.clip((np.asarray(line)[:-1] + origin) * scale, 0, size)) for line in lines]
 
 

@@ -7,7 +7,8 @@ from lesionseg.errors import LesionsegError
 from lesionseg.imaging.border import Border
 from lesionseg.reading.limits import MAX_PIXELS
 from lesionseg.reading.masks import read_mask
-from lesionseg.reading.photo import Photo, Source
+from lesionseg.reading.photo import Photo
+from lesionseg.reading.sources import Source
 
 Outlines: TypeAlias = Sequence[Sequence[Sequence[float]]]
 

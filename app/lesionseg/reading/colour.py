@@ -117,4 +117,4 @@ def is_impossible(pixels: Pixels) -> bool:
     red, green, blue = cv2.split(cv2.subtract(pixels[:-8:6, :-8:6], pixels[8::6, 8::6], dtype=cv2.CV_32F))
     changing = np.abs(red + blue) >= 6
     lagging = green * np.sign(red + blue) < _MIN_GREEN_SHARE * np.maximum(np.abs(red), np.abs(blue))
-    return 2 * np.count_nonzero(lagging & changing) > max(_MIN_CHANGES, np.count_nonzero(changing))
+    return 2 * int(np.count_nonzero(lagging & changing)) > max(_MIN_CHANGES, int(np.count_nonzero(changing)))

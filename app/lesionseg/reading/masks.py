@@ -11,6 +11,7 @@ from PIL import Image
 
 from lesionseg.errors import LesionsegError
 from lesionseg.imaging.arrays import Floats, Mask, Size
+from lesionseg.imaging.border import bounds
 from lesionseg.reading.limits import MAX_PIXELS
 from lesionseg.reading.memory import admit_mask
 from lesionseg.reading.paint import HIGHEST_LABEL, NO_BACKGROUND, bad_mask, lesion_of, lesion_of_layer
@@ -76,7 +77,7 @@ def _layers(samples: Samples) -> tuple[Floats, Floats | None, bool]:
 
 
 def _check_filled(mask: Mask) -> None:
-    left, top, width, height = cv2.boundingRect(mask.view(np.uint8))
+    left, top, width, height = bounds(mask)
     window = mask[top : top + height, left : left + width]
     if (area := np.count_nonzero(window)) < _OUTLINE_SHARE * window.size:
         outsides = cv2.findContours(window.view(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]
@@ -84,7 +85,7 @@ def _check_filled(mask: Mask) -> None:
             raise bad_mask("is a line round an empty shape, so it may be an outline that was not filled")
 
 
-def _lesion(picture: Picture, samples: Samples, photo: Photo | None) -> Mask:
+def _lesion(picture: Picture, samples: Samples, photo: Photo | None, ours: bool) -> Mask:
     brightness, alpha, inverting = _layers(samples)
     if picture.format == "JPEG" and 0 < brightness.max() <= HIGHEST_LABEL:
         raise bad_mask("holds faint labels, which JPEG does not keep")
@@ -92,6 +93,8 @@ def _lesion(picture: Picture, samples: Samples, photo: Photo | None) -> Mask:
     if mask.all() and ((stored := np.asarray(samples)) != stored[0, 0]).any():  # colours of one brightness
         raise bad_mask(NO_BACKGROUND)
     mask = np.ascontiguousarray(turned(mask, picture.turn))
+    if ours:
+        return mask
     mask = (either_polarity if inverting or picture.white_is_zero else checked_polarity)(mask, photo)
     _check_filled(mask)
     return mask
@@ -105,8 +108,11 @@ def _of_the_mask() -> Iterator[None]:
         raise LesionsegError(error.code, f"The mask cannot be read. {error}") from None
 
 
-def read_mask(source: Source, photo: Photo | Size, max_pixels: int = MAX_PIXELS) -> Mask:
-    """A boolean mask of the photo's upright size. The photo itself settles some doubts that its size cannot."""
+def read_mask(source: Source, photo: Photo | Size, max_pixels: int = MAX_PIXELS, ours: bool = False) -> Mask:
+    """A boolean mask of the photo's upright size. The photo itself settles some doubts that its size cannot.
+
+    `ours` says that lesionseg wrote the file, so that its white is the lesion however odd the shape.
+    """
     size, seen = (photo.size, photo) if isinstance(photo, Photo) else (photo, None)
     admit, held_bytes = (seen.picture.admit, seen.held_bytes) if seen else (None, 0)
     with _of_the_mask():
@@ -119,5 +125,5 @@ def read_mask(source: Source, photo: Photo | Size, max_pixels: int = MAX_PIXELS)
         )
     admit_mask(replace(picture, admit=admit, held_bytes=held_bytes))
     with _of_the_mask():
-        samples = picture.load()
-    return np.asarray(samples) if picture.format == "DICOM" else _lesion(picture, samples, seen)
+        samples = picture.checked(picture.load())
+    return np.asarray(samples) if picture.format == "DICOM" else _lesion(picture, samples, seen, ours)

@@ -7,6 +7,7 @@ import numpy as np
 
 from lesionseg.errors import LesionsegError
 from lesionseg.imaging.arrays import Floats, Mask
+from lesionseg.imaging.border import bounds
 
 HIGHEST_LABEL = 16  # up to here, whole values are labels and not brightness
 _DARK_SHARE = 0.4  # of the brightest value: the most that a background has
@@ -51,7 +52,7 @@ def _ground_and_paints(values: Floats, bottom: float, top: float) -> tuple[float
     def is_paint(level: float) -> bool:
         """The faint end of a wide blur is flat too, but the next values are about as common."""
         following = np.count_nonzero((some > level) & (some <= ground + 4 * (level - ground)))
-        return level > top * _BLACK_SHARE or following < np.count_nonzero(some == level) / 2
+        return level > top * _BLACK_SHARE or bool(following < np.count_nonzero(some == level) / 2)
 
     return ground, [level for level in found if is_paint(level)]
 
@@ -77,8 +78,8 @@ def lesion_of(values: Floats, strokes: bool = False) -> Mask:
     if top == bottom:
         if top not in _WHITES:
             raise bad_mask("is one shade all over, so it may be empty or full")
-        return brightest & bool(top)
-    two_values = np.count_nonzero(brightest) + np.count_nonzero(values == bottom) == values.size
+        return np.full(values.shape, bool(top))
+    two_values = np.count_nonzero(brightest) == np.count_nonzero(values != bottom if bottom else values)
     labels = top <= HIGHEST_LABEL and (values.dtype.kind != "f" or (top > 1 and not (values % 1).any()))
     if bottom > (0 if labels else top * _DARK_SHARE):
         raise bad_mask(NO_BACKGROUND)
@@ -111,7 +112,7 @@ def lesion_of_layer(brightness: Floats, alpha: Floats) -> Mask:
     if np.unique(colours, return_counts=True)[1].max() < 0.15 * len(colours):
         raise bad_mask(_MANY_SHADES)
     dark_share = np.mean(colours <= top * _DARK_SHARE)
-    _, _, width, height = cv2.boundingRect(painted.view(np.uint8))
+    _, _, width, height = bounds(painted)
     if dark_share > _PAINT_AREA_SHARE and width > 0.9 * alpha.shape[1] and height > 0.9 * alpha.shape[0]:
         return lesion_of(brightness * painted)
     if np.mean(colours <= top * _BLACK_SHARE) > 0.5 and np.mean(brightness[_rim(painted)] <= top * _BLACK_SHARE) > 0.9:

@@ -8,6 +8,7 @@ from typing import Any, TypeAlias
 from PIL import ExifTags, Image
 
 from lesionseg.imaging.arrays import Box, Pixels, Size
+from lesionseg.reading.opening import damaged
 
 Samples: TypeAlias = Image.Image | Pixels  # an array is grey, RGB or RGBA, in the type that the file stores
 Admit: TypeAlias = Callable[[int], None]  # told the peak bytes before each decode; it may wait or raise
@@ -41,6 +42,12 @@ class Picture:
     held_bytes: int = 0  # what the picture holds beyond its file
     admit: Admit | None = None
 
+    def checked(self, samples: Samples, factor: int = 1) -> Samples:
+        """A damaged file's decoder may go by another header than the one that was read."""
+        if size_of(samples) != (-(-self.size[0] // factor), -(-self.size[1] // factor)):
+            raise damaged(self.format)
+        return samples
+
     @property
     def upright_size(self) -> Size:
         return turned_size(self.size, self.turn)
@@ -54,6 +61,10 @@ class Picture:
         return (top, left, height, width) if swap else (left, top, width, height)
 
 
+def size_of(samples: Samples) -> Size:
+    return samples.size if isinstance(samples, Image.Image) else (samples.shape[1], samples.shape[0])
+
+
 def _same(samples: Samples) -> Samples:
     return samples
 
@@ -65,6 +76,8 @@ def held(samples: Samples) -> Callable[[], Samples]:
 
 def turn_of(info: Mapping[Any, Any]) -> int:
     """The orientation in EXIF or XMP, given under Pillow's names. Like a viewer, ignore what is damaged."""
+    if not any(info.get(name) for name in ("exif", "xmp", "Raw profile type exif", "XML:com.adobe.xmp")):
+        return 1
     holder = Image.Image()
     holder.info = dict(info)
     try:

@@ -26,7 +26,7 @@ def _edge_share(mask: Mask) -> float:
 def _corners(mask: Mask) -> int:
     height, width = (max(1, int(side * _CORNER_SHARE)) for side in mask.shape)
     patches = (mask[::down, ::across][:height, :width] for down in (1, -1) for across in (1, -1))
-    return sum(np.count_nonzero(patch) > patch.size / 2 for patch in patches)
+    return sum(int(np.count_nonzero(patch)) > patch.size / 2 for patch in patches)
 
 
 def _darkness(mask: Mask, photo: Photo | None) -> int:

@@ -12,12 +12,11 @@ from PIL import Image
 from lesionseg.imaging.arrays import Box, Mask, Pixels, Size
 from lesionseg.reading.colour import as_image, eight_bit, to_srgb
 from lesionseg.reading.memory import admit_photo
-from lesionseg.reading.opening import damaged
-from lesionseg.reading.picture import Picture, Samples, held, turned, turned_size
+from lesionseg.reading.picture import Picture, Samples, held, size_of, turned, turned_size
 
 SizeRule: TypeAlias = Callable[[Size], Size]  # from a picture's size to the size wanted; alike for both axes
 
-_MAX_SUMMED_ROWS = 257  # whose sum fits 16 bits
+_SUMMED_FACTORS = range(6, 258)  # Pillow is quicker below, and the sum of more rows does not fit 16 bits
 
 
 @dataclass(frozen=True)
@@ -37,13 +36,7 @@ def _loaded(picture: Picture, part: Size, wanted: Size, grey: bool = False) -> t
     further = factor * max(1, most // factor)
     admit_photo(picture, factor, max(wanted, (part[0] // further, part[1] // further)))
     samples = picture.load_reduced(factor, grey) if picture.load_reduced else picture.load()
-    if _size_of(samples) != (-(-picture.size[0] // factor), -(-picture.size[1] // factor)):
-        raise damaged(picture.format)
-    return eight_bit(samples, picture), factor
-
-
-def _size_of(samples: Samples) -> Size:
-    return samples.size if isinstance(samples, Image.Image) else (samples.shape[1], samples.shape[0])
+    return eight_bit(picture.checked(samples, factor), picture), factor
 
 
 def _block_means(pixels: Pixels, factor: int) -> Pixels:
@@ -54,7 +47,7 @@ def _block_means(pixels: Pixels, factor: int) -> Pixels:
     tops, lefts = np.arange(0, height, factor), np.arange(0, width, factor)
     rows = np.zeros((len(tops), len(lefts) * factor, 3), np.uint16)
     for row, top in zip(rows, tops.tolist(), strict=True):
-        np.add.reduce(pixels[top : top + factor], 0, np.uint16, row[:width])
+        np.add.reduce(pixels[top : top + factor], 0, np.uint16, out=row[:width])
     sums = cv2.boxFilter(rows, cv2.CV_32S, (factor, 1), anchor=(0, 0), normalize=False)[:, ::factor].astype(np.uint32)
     areas = np.outer(np.diff(tops, append=height), np.diff(lefts, append=width)).astype(np.uint32)[..., None]
     multipliers = (np.float32(2**24) / areas.astype(np.float32)).astype(np.uint32)
@@ -65,7 +58,7 @@ def _reduced(samples: Samples, factor: int) -> Samples:
     """Average whole blocks of pixels, which is much quicker than resampling a large picture."""
     if factor == 1:
         return samples
-    if isinstance(samples, Image.Image) or not 5 < factor <= _MAX_SUMMED_ROWS:
+    if isinstance(samples, Image.Image) or factor not in _SUMMED_FACTORS:
         return as_image(samples).reduce(factor)
     return _block_means(samples, factor)
 
@@ -90,7 +83,7 @@ class _Rough:
         samples, factor = _loaded(picture, size, rule(size), grey)
         if turn != 1 and not picture.load_reduced:  # first, so that every orientation gives the very same pixels
             samples, size, turn = turned(as_image(samples), turn), picture.upright_size, 1
-        further = _whole_factor(_size_of(samples), wanted := rule(size))
+        further = _whole_factor(size_of(samples), wanted := rule(size))
         return cls(_reduced(samples, further), factor * further, size, wanted, turn)
 
     def placed(self, array: Pixels) -> Pixels:

@@ -59,6 +59,8 @@ def _tidied(data: bytes, colour_marker: bytes, components: int) -> bytes:
             frame = marker if marker in _PROGRESSIVE_FRAMES + _SEQUENTIAL_FRAMES else frame
             parts.append(segment if marker < 0xE0 else b"")
             continue
+        if len(segment) < 10:
+            raise cut_off("JPEG")
         first, last, bits = segment[-3:] if frame in _PROGRESSIVE_FRAMES else (0, 63, 0)
         if not bits % 16:
             finished |= {(component, k) for component in segment[5:-3:2] for k in range(first, min(last, 63) + 1)}

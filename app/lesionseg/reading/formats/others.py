@@ -62,7 +62,7 @@ def avif(data: bytes) -> Picture:
 
     header = _header(AvifImageFile, data, "AVIF")
     load = partial(by_pillow, AvifImageFile, data, "AVIF")
-    return Picture("AVIF", header.size, load, 20, header.info.get("icc_profile"), turn_of(header.info))
+    return Picture("AVIF", header.size, load, 18, header.info.get("icc_profile"), turn_of(header.info))
 
 
 def _primary_heif(data: bytes) -> Any:
@@ -83,7 +83,7 @@ def _load_heif(data: bytes) -> Samples:
 
 def heif(data: bytes) -> Picture:
     primary = _primary_heif(data)
-    return Picture("HEIF", primary.size, partial(_load_heif, data), 16, primary.info.get("icc_profile"))
+    return Picture("HEIF", primary.size, partial(_load_heif, data), 12, primary.info.get("icc_profile"))
 
 
 def jpeg_2000(data: bytes) -> Picture:

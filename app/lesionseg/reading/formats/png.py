@@ -5,13 +5,15 @@ Inflating it here also shows whether every row is there: Pillow leaves missing r
 
 import io
 import struct
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from functools import partial
 
+import numpy as np
 from isal import isal_zlib
 from PIL.PngImagePlugin import PngImageFile
 
+from lesionseg.errors import LesionsegError
 from lesionseg.reading.formats.libraries import by_opencv, by_pillow
 from lesionseg.reading.opening import check_one_picture, cut_off, damaged, decoding
 from lesionseg.reading.picture import Picture, Samples, turn_of
@@ -70,12 +72,12 @@ def _scanlines(data: bytes) -> Iterator[bytes]:
         raise cut_off("PNG")
 
 
-def _stored(data: bytes) -> bytes:
+def _stored(data: bytes, scanlines: Iterable[bytes]) -> bytes:
     """The same picture, not compressed and with no metadata."""
     file, checksum = io.BytesIO(), isal_zlib.adler32(b"")
     file.writelines([_SIGNATURE, *(chunk for kind, chunk in _chunks(data) if kind in (b"IHDR", b"PLTE", b"tRNS"))])
     file.write(_chunk(b"IDAT", b"\x78\x01"))
-    for block in _scanlines(data):
+    for block in scanlines:
         file.write(_chunk(b"IDAT", struct.pack("<BHH", 0, len(block), len(block) ^ 0xFFFF), block))
         checksum = isal_zlib.adler32(block, checksum)
     file.writelines([_chunk(b"IDAT", struct.pack(">BHHI", 1, 0, 0xFFFF, checksum)), _chunk(b"IEND")])
@@ -83,11 +85,20 @@ def _stored(data: bytes) -> bytes:
 
 
 def _load(data: bytes, in_colour: bool, alpha: bool) -> Samples:
-    return by_opencv(_stored(data), "PNG", alpha) if in_colour else by_pillow(PngImageFile, _stored(data), "PNG")
+    if in_colour:
+        return by_opencv(_stored(data, _scanlines(data)), "PNG", alpha)
+    blocks = list(_scanlines(data))
+    width, height, bits, colour_type, _, _, interlaced = struct.unpack_from(">IIBBBBB", data, 16)
+    if (bits, colour_type, interlaced) == (8, _GREY, 0) and not alpha:
+        rows = np.frombuffer(b"".join(blocks), np.uint8).reshape(height, 1 + width)
+        if not rows[:, 0].any():  # no row is filtered, as in the masks that we write
+            return rows[:, 1:]
+        del rows
+    return by_pillow(PngImageFile, _stored(data, blocks), "PNG")
 
 
 def _inflated(content: bytes) -> bytes:
-    with suppress(isal_zlib.error):
+    with suppress(LesionsegError), decoding("PNG"):
         return isal_zlib.decompressobj().decompress(content, _MAX_INFLATED_METADATA_BYTES)
     return b""
 
@@ -110,7 +121,8 @@ def opened(data: bytes) -> Picture:
     if data[12:16] != b"IHDR" or len(content.get(b"IHDR", b"")) != 13 or data[25] not in _CHANNELS:
         raise damaged("PNG")
     width, height, bits, colour_type = struct.unpack_from(">IIBB", data, 16)
-    if bits not in (1, 2, 4, 8, 16) or sum(kind == b"IHDR" for kind, _ in _chunks(data)) > 1:
+    headers = sum(kind == b"IHDR" for kind, _ in _chunks(data))
+    if bits not in (1, 2, 4, 8, 16) or headers > 1 or (colour_type == _PALETTE and not content.get(b"PLTE")):
         raise damaged("PNG")
     check_one_picture(int.from_bytes(content.get(b"acTL", b"")[:4]))
     info = {"xmp": _text(chunks, _XMP), "Raw profile type exif": _text(chunks, _RAW_EXIF).decode("latin-1")}
@@ -122,7 +134,7 @@ def opened(data: bytes) -> Picture:
         "PNG",
         (width, height),
         partial(_load, data, in_colour, alpha),
-        bytes_per_pixel=2.2 * decoded_bytes + 4 * (alpha or colour_type == _PALETTE),
+        bytes_per_pixel=3.2 * decoded_bytes + 4 * (not in_colour and (alpha or colour_type == _PALETTE)),
         profile=_inflated(bytes(content.get(b"iCCP", b"")).partition(b"\0")[2][1:]) or None,
         turn=turn,
         orientation=turn,

@@ -21,6 +21,7 @@ _WHITE_IS_ZERO, _BLACK_IS_ZERO, _RGB = 0, 1, 2
 _UNCOMPRESSED, _SEPARATE_PLANES, _STRAIGHT_ALPHA = 1, 2, 2
 _KINDS = {1: "u", 2: "i", 3: "f"}  # by SampleFormat
 _MAX_PAGES = 1_000
+_MAX_TILE_PIXELS = 2048**2
 
 
 @dataclass(frozen=True)
@@ -61,7 +62,8 @@ def _page(number: int, tags: ImageFileDirectory_v2, file_bytes: int) -> _Page:
 
     size = first(Tag.ImageWidth, 0), first(Tag.ImageLength, 0)
     channels, bits, kind = first(Tag.SamplesPerPixel), first(Tag.BitsPerSample), _KINDS.get(first(Tag.SampleFormat))
-    if min(*size, channels, bits) < 1:
+    tile_pixels = first(Tag.TileWidth) * first(Tag.TileLength)  # a whole tile is held, however small the picture
+    if min(*size, channels, bits) < 1 or tile_pixels > max(2 * size[0] * size[1], _MAX_TILE_PIXELS):
         raise damaged("TIFF")
     model, straight = first(Tag.PhotometricInterpretation), first(Tag.ExtraSamples, _STRAIGHT_ALPHA) == _STRAIGHT_ALPHA
     grey = channels == 1 and model in (_WHITE_IS_ZERO, _BLACK_IS_ZERO)

@@ -47,7 +47,7 @@ def opened(data: bytes) -> Picture:
         "WEBP",
         size,
         partial(by_opencv, data, "WEBP", alpha or animated),
-        bytes_per_pixel=16 if animated else 10 if alpha else 3 if b"VP8 " in content else 7,
+        bytes_per_pixel=16 if animated else 10 if alpha else 7.5,
         profile=bytes(content.get(b"ICCP", b"")) or None,
         turn=turn_of({"exif": bytes(content.get(b"EXIF", b"")), "xmp": bytes(content.get(b"XMP ", b""))}),
         fixed_bytes=len(data),
