@@ -1,7 +1,10 @@
 """The shipped nginx configuration follows replicas that come and go. Small stand-ins play them and Docker's DNS."""
 
+import json
+import re
 import socket
 import struct
+import subprocess
 import threading
 from contextlib import ExitStack, contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -10,9 +13,9 @@ from types import SimpleNamespace
 
 import httpx
 
-from tests.deploy.proxy import running_proxy
+from tests.deploy.proxy import SHIPPED, running_proxy
 from tests.service.support import eventually
-from tests.support import free_port
+from tests.support import free_port, program
 
 FIRST, SECOND = "127.0.0.2", "127.0.0.3"
 
@@ -48,6 +51,13 @@ def serving(server):
             server.shutdown()
 
 
+def is_healthy(proxy):
+    """By the image's own health check."""
+    name, *words = json.loads(re.search(r"HEALTHCHECK.*?CMD (\[.*?\])", (SHIPPED / "Dockerfile").read_text(), re.S)[1])
+    command = [program(name), *(word.replace("8443", str(proxy.port)) for word in words)]
+    return subprocess.run(command, capture_output=True).returncode == 0
+
+
 def test_nginx_starts_before_the_replicas_finds_each_and_outlives_the_first():
     port, names = free_port(), UDPServer(("127.0.0.1", 0), Names)
     names.addresses = []
@@ -69,14 +79,14 @@ def test_nginx_starts_before_the_replicas_finds_each_and_outlives_the_first():
         def answering():
             return {client.post("/segment").headers.get("x-replica") for _ in range(8)}
 
-        assert client.get("/health").status_code == 503
+        assert client.get("/health").status_code == 503 and not is_healthy(proxy)
         first.enter_context(replica(FIRST))
         eventually(lambda: answering() == {FIRST})
         with replica(SECOND):
             eventually(lambda: answering() == {FIRST, SECOND})
             first.close()
             assert answering() == {SECOND}
-            assert client.get("/health").status_code == 200
-        assert client.get("/health").status_code == 503
+            assert is_healthy(proxy)
+        assert client.get("/health").status_code == 503 and not is_healthy(proxy)
         with replica(FIRST):
             eventually(lambda: answering() == {FIRST})
