@@ -101,7 +101,8 @@ def features(pixels, jpeg, post, folder):
     yield "`lesionseg.segment(array)`", partial(lesionseg.segment, pixels, model="fast")
     (folder / "a.jpg").write_bytes(jpeg)
     (folder / "a_segmentation.png").write_bytes(result.png)
-    yield "`evaluate`, a photo", partial(score_pairs, find_pairs(folder), load_model(SHIPPED / "fast"), Options(), 1)
+    model = load_model(SHIPPED / "fast")
+    yield "`evaluate`, a photo", partial(score_pairs, find_pairs(folder), model, Options(), 1, title=None)
 
 
 def main():

@@ -49,7 +49,7 @@ def test_a_damaged_photo_gives_a_mask_or_a_clean_error(name):
     def check(edits):
         try:
             result = lesionseg.segment(damaged(whole, edits), "clustering")
-            if result.photo.dicom:
+            if name.startswith("dicom"):
                 assert lesionseg.export(result, "dicom-seg")[128:132] == b"DICM"
         except lesionseg.LesionsegError as error:
             assert_clean(error)

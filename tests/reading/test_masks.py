@@ -170,6 +170,7 @@ def test_a_file_shown_as_its_negative_gives_the_lesion_wherever_it_lies(name):
 
 def test_the_photo_tells_a_lesion_that_fills_the_frame_from_an_inverted_mask():
     assert np.array_equal(read_mask(~IN_CORNER, photo_of(~IN_CORNER)), ~IN_CORNER)
+    assert np.array_equal(read_mask(~AT_EDGE, photo_of(~AT_EDGE)), ~AT_EDGE)
     assert "inverted" in refusal(read_mask, ~LEFT, photo_of(LEFT)).message
 
 

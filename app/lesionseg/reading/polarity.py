@@ -48,7 +48,8 @@ def checked_polarity(mask: Mask, photo: Photo | None) -> Mask:
     if (share < _MUCH_OF_THE_EDGE and corners < 3) or mask.all():
         return mask
     darkness = _darkness(mask, photo)
-    if darkness < 0 or (darkness == 0 and corners >= 3 and share > 0.5) or (corners == 4 and share > 0.9):
+    all_round = corners == 4 and (share > 0.99 or not mask[len(mask) // 2, mask.shape[1] // 2])
+    if all_round or darkness < 0 or (darkness == 0 and corners >= 3 and share > 0.5):
         raise bad_mask("is white along most of its edge and dark where the lesion seems to be, so it looks inverted")
     return mask
 
