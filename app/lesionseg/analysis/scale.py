@@ -9,7 +9,7 @@ from lesionseg.reading import Photo
 PLAUSIBLE_SIDES_MM = (1, 200)  # a dermatoscope sees 2 to 40 mm, and a close-up without one some more
 
 _DOUBTS: dict[Doubt, str] = {
-    "not_found": "No ruler was found in the photo",
+    "not_found": "No readable ruler was found in the photo",
     "too_short": "Too little of the ruler can be seen to read it safely",
     "unknown_unit": "The photo has evenly spaced marks, but their pattern does not show which are a millimetre apart",
 }

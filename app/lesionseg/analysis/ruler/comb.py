@@ -1,7 +1,7 @@
 """A comb: teeth on a baseline, long at each millimetre, shorter at each half and fine at each tenth."""
 
 from dataclasses import dataclass
-from statistics import median
+from statistics import median, median_low
 
 import cv2
 import numpy as np
@@ -87,13 +87,15 @@ def _are_millimetres(ticks: Ticks, baseline: Baseline, slots: Floats, mm: float)
     offsets = (np.arange(2 * steps) - tooth // 2) * mm / (2 * steps)
     cells = _cells(ticks.strip.ink, ticks, baseline.slope, baseline.rows, slots, offsets)
     longs, halves = cells[:, :tooth].max(axis=1), cells[:, steps : steps + tooth].max(axis=1)
-    seen = _cells(ticks.strip.light, ticks, baseline.slope, baseline.rows, slots, np.array([-3, mm / 2 + 3])) > UNLIT
-    long, half = (_typical(teeth, seen.all(axis=1)) for teeth in (longs, halves))
+    light = _cells(ticks.strip.light, ticks, baseline.slope, baseline.rows, slots, np.array([-3, mm / 2 + 3]))
+    seen = light.min(axis=1) > UNLIT
+    long, half = (_typical(teeth, seen) for teeth in (longs, halves))
     long_px, half_px = _reach(long, long.max() / 2), _reach(half, half.max() / 2)
     if half.max() <= 0.4 * long.max() or long_px - half_px < 2:
         return False
     tips = slice(half_px, long_px)
-    alternating = (longs[tips].sum(axis=0) > 1.5 * halves[tips].sum(axis=0))[seen[half_px].all(axis=0)]
+    alternating = (longs[tips].sum(axis=0) > 1.5 * halves[tips].sum(axis=0))[seen[half_px]]
+    beyond = longs[long_px + 1 : long_px + 2 + long_px // 4].min(axis=0, initial=1)  # inked at every other half
     band_px = _reach(baseline.band[:half_px], FINE_TEETH_SHARE * baseline.band[0])
     gaps = np.sort(cells[min(band_px + 1, half_px - 1) : long_px, np.arange(2 * steps) % steps >= tooth])
     return bool(
@@ -101,8 +103,8 @@ def _are_millimetres(ticks: Ticks, baseline: Baseline, slots: Floats, mm: float)
         and LONG_OVER_HALF[0] <= long_px / half_px <= LONG_OVER_HALF[1]
         and alternating.sum() >= max(3, MIN_SHARE_ALTERNATING * len(alternating))
         and band_px >= MIN_FINE_TEETH_MM * mm
-        and baseline.band[half_px - 1] < 0.5 * half.max()
-        and long[long_px + 2 :].max(initial=0) < 0.5 * long.max()
+        and baseline.band[half_px - 1] < 0.33 * half.max()
+        and max(median_low(beyond[::2]), median_low(beyond[1::2])) < 0.4 * long.max()
         and gaps[..., (len(slots) - 1) // 2].max(initial=0) < 0.5 * half.max()
     )
 

@@ -17,7 +17,7 @@ PLACE_TOLERANCE_PITCHES = 0.05  # a dermatoscope's lens moves a tick by up to 0.
 END_TOLERANCE_PITCHES = 0.09
 MAX_STEP_PITCHES = 4  # from one tick to the next that was found
 MIN_SHARE_FOUND = 0.6
-MIN_DARKNESS = 0.06  # in log brightness: about 6% darker than the skin
+MIN_DARKNESS = 0.04  # in log brightness: about 4% darker than the skin
 
 
 @dataclass(frozen=True)

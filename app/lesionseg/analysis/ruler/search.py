@@ -15,7 +15,7 @@ from lesionseg.analysis.ruler.lines import fitted_line
 from lesionseg.analysis.ruler.rows import Row, rows_of
 from lesionseg.analysis.ruler.strokes import strokes_in
 from lesionseg.analysis.ruler.ticks import ticks_of
-from lesionseg.imaging.arrays import Floats, Pixels
+from lesionseg.imaging.arrays import Floats, Pixels, Size
 
 Doubt: TypeAlias = Literal["not_found", "too_short", "unknown_unit"]
 
@@ -25,6 +25,7 @@ BAR_REDUCTION = 3
 MAX_STROKE_PITCHES, MAX_BAR_STROKE_PITCHES = 1.7, 5  # longer ones are hair, or the ridges of a palm or sole
 MAX_ROW_ERROR = 0.012  # in pitch or direction, past which a row's far ticks are missed and it is measured again
 MIN_TICKS_READ = 5
+MIN_SPAN_MM = 3
 MAX_PITCH_ERROR = 0.007  # standard error over pitch
 PLAIN_CLUTTER_SHARE = 0.25  # below it, ticks are plain enough to be called marks though they cannot be read
 _LOG_BRIGHTNESS = np.log(np.arange(256, dtype=np.float32) + 20)  # the offset keeps the noise of dark areas small
@@ -49,7 +50,7 @@ def _rows(light: Floats) -> Iterator[Row]:
     yield from islice(thin, 1)
 
 
-def _span(graduation: Graduation, millimetres: range) -> Span | Doubt:
+def _span(graduation: Graduation, millimetres: range, size: Size) -> Span | Doubt:
     ticks = graduation.ticks
     ticks = ticks.only((ticks.slots >= millimetres[0]) & (ticks.slots <= millimetres[-1]))
     if len(ticks) < MIN_TICKS_READ:
@@ -58,22 +59,20 @@ def _span(graduation: Graduation, millimetres: range) -> Span | Doubt:
     scatter = np.linalg.norm(ticks.x - origin - pitch * ticks.slots) / np.sqrt(len(ticks) - 2)
     if scatter / np.linalg.norm(ticks.slots - ticks.slots.mean()) > MAX_PITCH_ERROR * pitch:
         return "too_short"
-    start, end = (graduation.point(origin + pitch * slot) for slot in (millimetres[0], millimetres[-1]))
-    return Span(start, end, len(millimetres) - 1)
+    if not FIELD_MM[0] <= max(size) / (pitch * millimetres.step) <= FIELD_MM[1]:
+        return "unknown_unit"
+    points = (graduation.point(origin + pitch * slot) for slot in millimetres)
+    in_frame = [point for point in points if 0 <= point.real <= size[0] - 1 and 0 <= point.imag <= size[1] - 1]
+    return Span(in_frame[0], in_frame[-1], len(in_frame) - 1) if len(in_frame) > MIN_SPAN_MM else "too_short"
 
 
-def _read(graduation: Graduation, longer_side: int) -> Span | Doubt:
-    baseline = baseline_of(graduation)
-    millimetres = comb_millimetres(graduation.ticks, baseline) if baseline else tick_millimetres(graduation)
-    if not millimetres:
-        if graduation.ticks.clutter_share > PLAIN_CLUTTER_SHARE:
-            return "not_found"
-        return "too_short" if len(graduation.ticks) <= MIN_TICKS_READ and not baseline else "unknown_unit"
-    span = _span(graduation, millimetres)
-    if isinstance(span, Span):
-        field_mm = longer_side * span.length_mm / abs(span.end - span.start)
-        return span if FIELD_MM[0] <= field_mm <= FIELD_MM[1] else "unknown_unit"
-    return span
+def _read(graduation: Graduation, size: Size) -> Span | Doubt:
+    ticks, baseline = graduation.ticks, baseline_of(graduation)
+    if millimetres := comb_millimetres(ticks, baseline) if baseline else tick_millimetres(graduation):
+        return _span(graduation, millimetres, size)
+    if ticks.clutter_share > PLAIN_CLUTTER_SHARE:
+        return "not_found"
+    return "too_short" if len(ticks) <= MIN_TICKS_READ and not baseline else "unknown_unit"
 
 
 def _graduations(light: Floats) -> Iterator[Graduation]:
@@ -90,7 +89,7 @@ def ruler_in(grey: Pixels) -> Span | Doubt:
     """The first graduation that reads as a ruler, or else why the likeliest marks do not."""
     doubt: Doubt = "not_found"
     for graduation in _graduations(cv2.LUT(grey, _LOG_BRIGHTNESS)):
-        if isinstance(reading := _read(graduation, max(grey.shape)), Span):
+        if isinstance(reading := _read(graduation, (grey.shape[1], grey.shape[0])), Span):
             return reading
         doubt = reading if doubt == "not_found" else doubt
     return doubt

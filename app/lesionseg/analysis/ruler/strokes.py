@@ -8,8 +8,8 @@ import numpy as np
 from lesionseg.imaging.arrays import Floats
 
 SMOOTHING_PX = 0.8
-MIN_CURVATURE = 0.06  # of log brightness across a stroke, in the units of a 3x3 Sobel filter
-ABOVE_TEXTURE = 5.0  # times the median curvature of the photo
+MIN_CURVATURE = 0.05  # of log brightness across a stroke, in the units of a 3x3 Sobel filter
+ABOVE_TEXTURE = 4.0  # times the median curvature of the photo
 MAX_BEND_DEGREES = 25  # between neighbouring pixels of one stroke
 MIN_LENGTH_PX = 3.5
 MAX_STROKES = 400

@@ -102,7 +102,7 @@ def _ends(strip: Strip, x: Floats, y: Floats, darkness: Floats) -> tuple[Floats,
     """Where the ink through each point ends, above and below, whether the frame ends it, and how solid its tips are."""
     height, width = strip.ink.shape
     course = strip.ink[:, (x[:, None] + np.array([-1, 0, 1])).clip(0, width - 1)].max(axis=2) / (darkness + 1e-6)
-    inked = np.ascontiguousarray(course > TIP_SHARE, np.uint8)
+    inked: Mask = np.ascontiguousarray(course > TIP_SHARE, np.uint8)
     for operation, length in ((cv2.MORPH_OPEN, 3), (cv2.MORPH_CLOSE, HAIR_PX)):
         inked = cv2.morphologyEx(inked, operation, np.ones((length, 1), np.uint8))
     rows, blank = np.arange(height)[:, None], inked == 0
