@@ -2,17 +2,19 @@
 
 import io
 from types import SimpleNamespace
+from typing import get_args
 
 import httpx
 import pillow_heif
 import pytest
 from PIL import Image
 
+from lesionseg.options import Format
 from tests.service.support import AUTHORIZED, KEY, KEYS, PATIENT, json_lines, patients_dicom, patients_photo
 from tests.service.tracing import file_writes, outbound_calls, strace
 from tests.support import LESIONSEG, running_server
 
-FORMATS = ("json", "mask", "overlay", "geojson", "dicom-seg")
+FORMATS = get_args(Format)
 
 
 @pytest.fixture(scope="module")
@@ -33,9 +35,12 @@ def visit(tmp_path_factory):
 
         exports = {format: post(f"/segment?format={format}", dicom) for format in FORMATS}
         pictures = [post("/segment?format=overlay", photo) for photo in photos]
-        pictures += [exports["overlay"], exports["mask"], post("/preview", dicom), post("/preview", photos[0])]
+        pictures += [exports[format] for format in ("mask", "overlay", "overlay-jpeg", "crop", "crop-jpeg")]
+        pictures += [post("/preview", dicom), post("/preview", photos[0])]
         others = [post(f"/segment?method=clustering&model={name}", dicom) for name in ("default", "paper-2")]
         others += [post("/measure", dicom, data={"outlines": "[[[9, 9], [99, 9], [99, 99]]]"})]
+        others += [post("/segment?scale=ruler&at=400,300&row=true", dicom), post("/review/photo", dicom)]
+        others += [client.post("/compare?model=fast", files={"before": dicom, "after": photos[0]})]
         others += [client.get(path) for path in ("/", "/docs", "/openapi.json", "/models", "/metrics")]
         refusals = [post("/segment", file[: len(file) // 2]) for file in (dicom, *photos)]
         refusals += [post(f"/segment?{name}={PATIENT}", dicom) for name in ("model", "format", "patient")]

@@ -72,10 +72,14 @@ def test_a_checked_border_is_restated_with_its_model(client, result):
     assert not checked["warnings"] and response.headers["x-needs-review"] == "false"
 
 
-def test_a_dicom_photo_gets_a_dicom_segmentation(client):
-    response = client.post("/segment?method=clustering&format=dicom-seg", content=patients_dicom())
+def test_a_dicom_photo_gets_a_dicom_segmentation_that_measure_takes_back(client):
+    dicom = patients_dicom()
+    response = client.post("/segment?method=clustering&format=dicom-seg", content=dicom)
     assert response.headers["content-type"] == "application/dicom"
     assert pydicom.dcmread(io.BytesIO(response.content)).pixel_array.any()
+    files = {"file": dicom, "mask": response.content}
+    restated = client.post("/measure?row=true", files=files).json()
+    assert (restated["provenance"], restated["method"]) == ("automatic", "clustering")
 
 
 def test_measure_agrees_with_segment_on_its_own_border(client, result):

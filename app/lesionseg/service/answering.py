@@ -31,7 +31,10 @@ def query_of(request: Request, kind: type[Query]) -> Query:
     """FastAPI's own reading of a query would take `points` for a list of repeated parameters."""
     if len(request.query_params.multi_items()) > len(request.query_params):
         raise LesionsegError("bad_parameter", "A query parameter is given twice. Give each once.")
-    return kind.checked(**request.query_params)
+    try:
+        return kind.checked(**request.query_params)
+    except LesionsegError as error:
+        raise LesionsegError(error.code, f"{error.message} See /docs for the parameters.") from None
 
 
 def described(query: type[Checked] = Checked, form: Form | None = None) -> dict[str, Any]:

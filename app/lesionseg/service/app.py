@@ -43,12 +43,16 @@ def _describe_keys(app: FastAPI) -> None:
     app.openapi = openapi  # type: ignore[method-assign]
 
 
-def _straight_to_segment(app: ASGIApp) -> ASGIApp:
-    """FastAPI's layers cost an upload 0.3 ms, and this route takes nothing from them."""
+def _shortcut(app: ASGIApp) -> ASGIApp:
+    """FastAPI's layers cost an upload 0.3 ms, and these routes take nothing from them."""
+    endpoints = {"/segment": routes.segment, "/measure": routes.measure, "/preview": routes.preview}
 
     async def dispatch(scope: Scope, receive: Receive, send: Send) -> None:
-        direct = scope.get("path") == "/segment" and scope["method"] == "POST"
-        await (await routes.segment(Request(scope, receive)) if direct else app)(scope, receive, send)
+        if scope.get("method") == "POST" and (endpoint := endpoints.get(scope["path"])):
+            response = await endpoint(Request(scope, receive))
+            await response(scope, receive, send)
+        else:
+            await app(scope, receive, send)
 
     return dispatch
 
@@ -73,7 +77,7 @@ def create_app(engine: Engine, keys: Keys) -> FastAPI:
     app.add_api_route("/", lambda: FileResponse(PAGE / "index.html"), include_in_schema=False)
     app.mount(PAGE_FILES, StaticFiles(directory=PAGE))
     paths = frozenset(getattr(route, "path", "") for router in ROUTERS for route in router.routes)
-    app.add_middleware(_straight_to_segment)
+    app.add_middleware(_shortcut)
     app.add_middleware(Guard, keys=keys, engine=engine, routes=paths)
     _describe_keys(app)
     return app

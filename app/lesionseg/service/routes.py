@@ -11,16 +11,15 @@ from pydantic_core import to_json
 from lesionseg import __version__
 from lesionseg.analysis.finding import Finding
 from lesionseg.engine import Job
-from lesionseg.imaging.border import Border
-from lesionseg.options import Checked, MeasureOptions
+from lesionseg.options import Checked
 from lesionseg.pipeline import measure_photo
-from lesionseg.reading.signatures import photo_format
 from lesionseg.service import schemas
 from lesionseg.service.answering import answer, described, job_of, query_of, sent_border
 from lesionseg.service.problems import documented
 from lesionseg.service.schemas import BORDER_FORM, EXPORTS, PHOTO_FORM, MeasureQuery, ReplyQuery, SegmentQuery
 from lesionseg.service.uploads import Fields
 from lesionseg.writing.formats import MEDIA_TYPES
+from lesionseg.writing.origin import as_stated
 from lesionseg.writing.reply import Reply
 from lesionseg.writing.tables import row_of
 
@@ -62,16 +61,6 @@ async def segment(request: Request) -> Response:
     return await answer(request, PHOTO_FORM, work)
 
 
-def _origin(query: MeasureQuery, mask: bytes | None, border: Border) -> MeasureOptions:
-    """A DICOM Segmentation of ours says where its border came from."""
-    if not mask or photo_format(mask) != "DICOM":
-        return query
-    from lesionseg.writing.dicom import with_stated_provenance  # highdicom is slow to import
-
-    given = query.model_dump(include=set(MeasureOptions.model_fields), exclude_unset=True)
-    return with_stated_provenance(MeasureOptions.checked(**given), mask, border)
-
-
 @router.post("/measure", response_model=Reply, responses=EXPORTS, openapi_extra=described(MeasureQuery, BORDER_FORM))
 async def measure(request: Request) -> Response:
     """Measure and export a border that a person drew, corrected or checked."""
@@ -80,7 +69,9 @@ async def measure(request: Request) -> Response:
     def work(fields: Fields, job: Job) -> Response:
         photo = job.read_photo(fields["file"])
         border = sent_border(job, photo, fields.get("mask"), fields.get("outlines"))
-        finding = measure_photo(photo, border, _origin(query, fields.get("mask"), border), job.engine.model)
+        finding = measure_photo(
+            photo, border, as_stated(query.of_border(), fields.get("mask"), border), job.engine.model
+        )
         job.record.watch.lap("analysis")
         return _reply(job, finding, query)
 

@@ -16,7 +16,8 @@ class ReplyQuery(PictureOptions):
 
 
 class MeasureQuery(ReplyQuery, MeasureOptions):
-    pass
+    def of_border(self) -> MeasureOptions:
+        return MeasureOptions.checked(**self.model_dump(include=set(MeasureOptions.model_fields), exclude_unset=True))
 
 
 class SegmentQuery(ReplyQuery, Options):
