@@ -3,7 +3,7 @@ import subprocess
 import pytest
 
 from lesionseg.errors import LesionsegError
-from lesionseg.service.keys import Keys, new_key
+from lesionseg.runtime.keys import Keys, new_key
 from tests.service.support import KEY, OTHER_KEY, audit_line, head, problem_code, reply, sending
 from tests.support import LESIONSEG
 

@@ -10,8 +10,8 @@ from starlette.testclient import TestClient
 import lesionseg
 from lesionseg.engine import Engine
 from lesionseg.reading.synthetic import synthetic_photo
+from lesionseg.runtime.keys import Keys
 from lesionseg.service.app import PAGE, create_app
-from lesionseg.service.keys import Keys
 from lesionseg.service.settings import Settings
 from tests.service.support import head, patients_dicom, png_claiming, problem_code, reply, sending
 from tests.support import decoded, encoded, jaccard, jpeg

@@ -3,7 +3,7 @@
 import sys
 from argparse import Namespace
 
-from lesionseg.service.keys import new_key
+from lesionseg.runtime.keys import new_key
 
 
 def serve(arguments: Namespace) -> None:

@@ -10,7 +10,7 @@ from typing import Any
 from prometheus_client import CONTENT_TYPE_LATEST, CollectorRegistry, generate_latest
 
 from lesionseg.listener.settings import ListenerSettings
-from lesionseg.service.keys import Keys
+from lesionseg.runtime.keys import Keys
 
 
 def serve_metrics(settings: ListenerSettings, port: int, registry: CollectorRegistry) -> None:

@@ -13,9 +13,9 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 
 from lesionseg import __version__
 from lesionseg.engine import Engine
+from lesionseg.runtime.keys import Keys
 from lesionseg.service import compare, review, routes
 from lesionseg.service.guard import DOCS_FILES, PAGE_FILES, Guard
-from lesionseg.service.keys import Keys
 from lesionseg.service.problems import answer_error
 from lesionseg.service.uploads import Uploads
 

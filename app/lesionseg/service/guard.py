@@ -7,7 +7,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from lesionseg.engine import Engine, Job
 from lesionseg.errors import LesionsegError
 from lesionseg.runtime.audit import Record
-from lesionseg.service.keys import Keys
+from lesionseg.runtime.keys import Keys
 from lesionseg.service.problems import problem
 
 CLIENT_CLOSED = 499  # nginx's status for a client that hung up; it is logged, never sent

@@ -9,10 +9,10 @@ import uvicorn
 from lesionseg.engine import SHUTDOWN_GRACE_S, Engine
 from lesionseg.errors import LesionsegError
 from lesionseg.runtime.addresses import is_loopback
+from lesionseg.runtime.keys import Keys
 from lesionseg.runtime.process import set_up_server
 from lesionseg.service.app import create_app
 from lesionseg.service.connections import Connection
-from lesionseg.service.keys import Keys
 from lesionseg.service.settings import Settings
 
 
