@@ -24,7 +24,7 @@ from lesionseg.methods.models import find_folder, load_model
 from lesionseg.options import Options
 from lesionseg.pipeline import compare_photos, segment_photo
 from lesionseg.reading import read_photo
-from tests.change.retakes import Skin, dermatoscope, grown, photographed, smoothed, swollen
+from tests.change.retakes import Skin, dermatoscope, grown, photographed, smoothed, spread, swollen
 
 SIZE = (600, 450)
 GROWTH = 1.3
@@ -62,9 +62,9 @@ def simulated_pairs(files, model):
         degrees = rng.uniform(0, 360) if number % 5 else 0
         before = photographed(skin, 3 * number, fields[0], 0, SIZE, lens)[0]
         yield RETAKEN, name, before, photographed(skin, 3 * number + 1, fields[1], degrees, SIZE, lens)[0]
-        way = rng.integers(3)
-        larger = swollen(skin, GROWTH) if way == 0 else grown(skin, GROWTH, None if way == 1 else rng.uniform(0, 7))
-        label = f"{name} {('swollen', 'even', 'lopsided')[way]}"
+        way, towards = (grown, spread, swollen)[rng.integers(3)], rng.choice([None, rng.uniform(0, 7)])
+        larger = swollen(skin, GROWTH) if way is swollen else way(skin, GROWTH, towards)
+        label = f"{name} {way.__name__}"
         yield GROWN, label, before, photographed(larger, 3 * number + 2, fields[1], degrees, SIZE, lens)[0]
         if number % 4 == 3:
             yield DIFFERENT, name, last, before

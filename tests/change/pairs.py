@@ -6,7 +6,7 @@ import numpy as np
 
 from lesionseg.analysis.change.transforms import inverse, moved
 from lesionseg.reading.synthetic import synthetic_photo
-from tests.change.retakes import Skin, dermatoscope, grown, photographed, smoothed
+from tests.change.retakes import Skin, dermatoscope, grown, photographed
 
 SIZE = (640, 480)
 
@@ -17,10 +17,12 @@ def skin(seed=0):
 
 
 @cache
-def photo(seed=0, field_px=900, degrees=0, growth=1, towards=None, texture=1, aside=(0, 0)):
-    """A JPEG, and the transform from the skin to it. `texture` is the share of the skin's own that is left."""
-    subject = smoothed(skin(seed), texture) if texture < 1 else skin(seed)
-    subject = grown(subject, growth, towards) if growth != 1 else subject
+def photo(seed=0, field_px=900, degrees=0, growth=1, towards=None, plain=False, aside=(0, 0)):
+    """A JPEG, and the transform from the skin to it. `plain` skin has no texture at all."""
+    subject = grown(skin(seed), growth, towards) if growth != 1 else skin(seed)
+    if plain:
+        pixels = np.where(subject.mask[..., None], subject.pixels, np.uint8([215, 172, 155]))
+        subject = Skin(pixels, subject.mask)
     return photographed(subject, seed + field_px + degrees, field_px, degrees, SIZE, dermatoscope(0, SIZE), aside)
 
 

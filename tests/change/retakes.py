@@ -46,6 +46,15 @@ def grown(skin, area_factor, towards=None):
     return Skin(cv2.blendLinear(pixels, skin.pixels, cover, 1 - cover), mask)
 
 
+def spread(skin, area_factor, towards=None):
+    """Only the lesion's outer part moves, so that its middle matches at the same scale as the skin."""
+    larger = grown(skin, area_factor, towards)
+    middle = np.clip(cv2.distanceTransform(skin.mask, cv2.DIST_L2, 3) / skin.radius / 0.15 - 1.6, 0, 1).astype(
+        np.float32
+    )
+    return Skin(cv2.blendLinear(skin.pixels, larger.pixels, middle, 1 - middle), larger.mask)
+
+
 def swollen(skin, area_factor):
     """The lesion is enlarged evenly and pushes the skin aside, less and less out to twice its reach."""
     offsets = np.indices(skin.mask.shape[::-1], np.float32).T + 0.5 - skin.centre
@@ -64,11 +73,11 @@ def smoothed(skin, kept):
     return Skin(cv2.blendLinear(flat, skin.pixels, lost, 1 - lost), skin.mask)
 
 
-def dermatoscope(seed, size):
+def dermatoscope(seed, size, specks=40):
     """The share of the light that gets through: a dark rim, dust and a ruler, all fixed to the lens."""
     rng, (width, height) = np.random.default_rng(seed), size
     glass, unit = np.full((height, width), 255, np.uint8), max(1, width // 500)
-    for x, y in rng.uniform(0, size, (40, 2)).astype(int):
+    for x, y in rng.uniform(0, size, (specks, 2)).astype(int):
         cv2.circle(glass, (x, y), int(rng.integers(1, 4)) * unit, int(rng.integers(90, 220)), -1, cv2.LINE_AA)
     for tick in range(41):
         x, y = int(width * (0.25 + tick / 80)), int(height * 0.93)

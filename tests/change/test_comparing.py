@@ -8,11 +8,11 @@ import lesionseg
 from lesionseg.analysis.change.transforms import inverse, magnification, moved
 from lesionseg.reading.synthetic import synthetic_photo
 from tests.change.pairs import ANOTHER, BEFORE, GROWN, RETAKEN, SIZE, SPOTS_OF_SKIN, miss_px, photo, skin
-from tests.change.retakes import Skin, photographed, swollen
+from tests.change.retakes import Skin, dermatoscope, photographed, smoothed, spread, swollen
 from tests.page.driver import dicom
 from tests.support import decoded, encoded, jaccard
 
-SMOOTH, SMOOTH_GROWN = photo(texture=0), photo(field_px=1000, degrees=40, growth=1.3, texture=0)
+SMOOTH, SMOOTH_GROWN = photo(plain=True), photo(field_px=1000, degrees=40, growth=1.3, plain=True)
 
 
 def compare(before, after, **options):
@@ -73,6 +73,21 @@ def test_growth_that_pushes_the_skin_aside_is_measured_against_the_farther_skin(
     assert result.area_change == pytest.approx(0.3, abs=0.08)
 
 
+def test_growth_of_the_outer_part_alone_is_found():
+    result = compare(BEFORE, photographed(spread(skin(), 1.3), 7, 1000, 40))
+    assert result.change == "larger" and result.area_change == pytest.approx(0.3, abs=0.08)
+
+
+def test_a_lesion_of_more_than_twice_the_area_is_measured():
+    result = compare(photo(field_px=1100), photo(field_px=1200, degrees=15, growth=2.2))
+    assert result.area_change == pytest.approx(1.2, abs=0.2)
+
+
+def test_growth_is_found_where_the_camera_has_not_moved():
+    result = compare((skin().pixels,), (spread(skin(), 1.3).pixels,))
+    assert result.area_change == pytest.approx(0.3, abs=0.08)
+
+
 def test_growth_to_one_side_is_placed_on_the_clock():
     result = compare(BEFORE, photo(field_px=1000, degrees=90, growth=1.3, towards=0))
     shifts = {part.hour: part for part in result.border_shifts}
@@ -80,12 +95,19 @@ def test_growth_to_one_side_is_placed_on_the_clock():
     assert not shifts[12].beyond_noise and shifts[6].shift_mm is None
 
 
-@pytest.mark.parametrize("other", [ANOTHER, photo(seed=5, texture=0)], ids=["textured skin", "only the lens's marks"])
+@pytest.mark.parametrize("other", [ANOTHER, photo(seed=5, plain=True)], ids=["textured skin", "only the lens's marks"])
 def test_different_lesions_through_one_dermatoscope_are_not_aligned(other):
     result = compare(SMOOTH, other, mm_per_pixel=0.02)
     assert (result.aligned, result.transform, result.area_change, result.change) == (False, None, None, "unknown")
     assert result.needs_review and "may not be the same lesion" in result.warnings[0].message
     assert result.after == lesionseg.segment(other[0], method="clustering", mm_per_pixel=0.02)
+
+
+@pytest.mark.parametrize("specks", [150, 600])
+def test_a_very_dusty_lens_does_not_align_different_lesions(specks):
+    lens = dermatoscope(1, SIZE, specks)
+    before, after = (photographed(smoothed(skin(seed), 0), seed, 1200, lens=lens) for seed in (1, 2))
+    assert not compare(before, after).aligned
 
 
 def test_without_texture_on_the_skin_the_change_is_unknown_until_millimetres_are_given():

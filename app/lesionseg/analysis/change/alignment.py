@@ -22,9 +22,9 @@ MOST_MAGNIFICATION = 5
 NEAR_PATCHES = 40
 NEAR_SKIN_RADII = 0.12  # a lesion's faint margin grows with it
 FAR_SKIN_RADII, FAR_SKIN_SHARE = 1.5, 0.35  # far skin lies beyond this, or is the outermost share of what is seen
-GROWTH_FACTORS = np.exp(np.arange(-0.4, 0.41, 0.02))  # of the diameter
+GROWTH_FACTORS = np.exp(np.arange(-0.56, 0.57, 0.02))  # of the diameter: up to three times the area
 
-# Photos of different lesions give evidence of up to 5 (benchmarks/compare_accuracy.py), and retakes mostly above 20.
+# Photos of different lesions give evidence of up to 7 (benchmarks/compare_accuracy.py), and retakes mostly above 20.
 PROMISING, CONFIRMS, SAME_SKIN, SAME_LESION, PLAIN = 2.5, 4.0, 7.0, 10.0, 30.0
 CONFIRMING_SHIFT_PX = 1.2
 MOST_SCALE_SD = 0.015
@@ -151,7 +151,7 @@ def by_skin(before: View, after: View, transform: Transform) -> Trial | None:
     """
     for margin in (_far_margin(before, after, transform), NEAR_SKIN_RADII):
         best = _refined(before, after, _swept(before, after, transform, margin), margin)
-        if best.evidence < 2 * SAME_SKIN:
+        if best.evidence < SAME_SKIN:
             best = max(best, _refined(before, after, transform, margin), key=_evidence)
         if best.evidence >= SAME_SKIN and best.scale_sd <= MOST_SCALE_SD:
             return best if margin == NEAR_SKIN_RADII else _with_near_skin(before, after, best)

@@ -15,11 +15,12 @@ from lesionseg.analysis.change.differences import (
     size_change,
 )
 from lesionseg.analysis.change.landmarks import Landmarks, all_on_skin, by_landmarks
+from lesionseg.analysis.change.lens_marks import without_lens_marks
 from lesionseg.analysis.change.one_frame import Outlined, Outliner, Shot, outlined_together
 from lesionseg.analysis.change.options import CompareOptions
 from lesionseg.analysis.change.outcome import Change, Comparison, RelativeScale
 from lesionseg.analysis.change.transforms import Transform, magnification, moved, similarity
-from lesionseg.analysis.change.views import view_of, without_lens_marks
+from lesionseg.analysis.change.views import view_of
 from lesionseg.analysis.change.warnings import ComparisonCode, cautions
 from lesionseg.analysis.finding import Finding
 from lesionseg.analysis.measurements import measure_border
@@ -194,10 +195,10 @@ def compare_findings(before: Finding, after: Finding, outline: Outliner, options
     shots = _with_border(shots[0], first), _with_border(shots[1], second)
     if first and second:
         wavering = np.log((second.areas + 1) / (first.areas + 1)).std()
-        border_noise = np.hypot(np.log1p(noise.AREA), wavering)
+        border_noise = np.hypot(np.log1p(noise.AREA), 1.96 * wavering)
     else:
         border_noise, applies["outlined_apart"] = np.log1p(noise.AREA_APART), True
-    skin = by_skin(*without_lens_marks(shots[0].view, shots[1].view), transform)
+    skin = by_skin(views[0].outlined(shots[0].finding.border), views[1].outlined(shots[1].finding.border), transform)
     if skin and skin.evidence >= SAME_LESION:
         applies["aligned_by_hand"] = False
     return _measured(shots, _scaled(*shots, transform, skin, landmarks), float(border_noise), applies)

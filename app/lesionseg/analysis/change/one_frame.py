@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
+from lesionseg.analysis.change.likeness import differing_only_where_changed, relit
 from lesionseg.analysis.change.transforms import (
     Transform,
     inverse,
@@ -20,7 +21,6 @@ from lesionseg.analysis.change.views import View, centre_and_radius
 from lesionseg.analysis.finding import Finding
 from lesionseg.imaging.arrays import Floats, Mask, Pixels, Ring, Size
 from lesionseg.imaging.border import Border
-from lesionseg.imaging.resizing import resized
 from lesionseg.imaging.rings import rings_of_map
 from lesionseg.options import Point
 
@@ -33,7 +33,6 @@ LEAST_SIDE_PX = 96
 # A border wavers from one look to the next, so several vote. Each has its share of the frame and its mirroring.
 LOOKS = ((1.0, (1, 1)), (0.92, (-1, 1)), (0.84, (1, -1)), (0.96, (-1, -1)), (0.88, (1, 1)))
 _VOTE_PX = 640
-_DARK_OFFSET = 12
 
 
 @dataclass(frozen=True)
@@ -50,28 +49,6 @@ class Outlined:
     border: Border  # in the photo's pixels
     typical: Finding  # the look with the median confidence
     areas: Floats  # of each look, in the frame
-
-
-def _relit(pixels: Pixels, like: Pixels, where: Mask) -> Pixels:
-    """Give `pixels` the contrast, colour and shading of `like`. What differs in one place only is left to differ."""
-    small = pixels.shape[1] // 4, pixels.shape[0] // 4
-    known = resized(where, small) > 250
-    if known.sum() < 50:
-        return pixels
-    own, wanted = (np.log(resized(image, small)[known] + np.float32(_DARK_OFFSET)) for image in (pixels, like))
-    y, x = np.indices(known.shape) / max(small)
-    shading = np.dstack([np.ones_like(x), x, y, x * x, x * y, y * y])
-    terms, weights = shading[known], np.ones((len(own), 1))
-    for _ in range(4):
-        own_shade, wanted_shade = (np.linalg.lstsq(terms * weights, values * weights)[0] for values in (own, wanted))
-        own_rest, wanted_rest = own - terms @ own_shade, wanted - terms @ wanted_shade
-        own_spread, wanted_spread = (np.linalg.norm(rest * weights, axis=0) + 1e-6 for rest in (own_rest, wanted_rest))
-        contrast = np.clip(wanted_spread / own_spread, 0.5, 2)
-        misfit = np.linalg.norm(wanted_rest - contrast * own_rest, axis=1, keepdims=True)
-        weights = 1 / np.hypot(1, misfit / (3 * np.median(misfit) + 1e-6))
-    shade = cv2.resize(shading @ (wanted_shade - contrast * own_shade), size_of(pixels))
-    relit = np.exp(np.log(pixels + np.float32(_DARK_OFFSET)) * contrast + shade) - _DARK_OFFSET
-    return np.asarray(np.rint(relit).clip(0, 255), np.uint8)
 
 
 def _window(size: Size, share: float, centre: Floats) -> Floats:
@@ -97,10 +74,8 @@ def _voted(picture: Pixels, lesion: Mask, inside: Floats, outline: Outliner) -> 
         share = min(1, max(share, needed))
         mirrored = np.vstack([np.column_stack([np.diag(mirror), np.less(mirror, 0) * size]), [0, 0, 1]])
         look = mirrored @ similarity(1 / share, _window(size, share, centre))
-        pixels, (x, y) = (
-            warped(picture, look, size, cv2.BORDER_REPLICATE),
-            np.clip(moved(inside, look), 0, np.subtract(size, 1)),
-        )
+        pixels = warped(picture, look, size, cv2.BORDER_REPLICATE)
+        x, y = np.clip(moved(inside, look), 0, np.subtract(size, 1))
         finding = outline(pixels, None)
         if not finding.mask[int(y), int(x)]:
             finding = outline(pixels, (x, y))
@@ -146,17 +121,17 @@ def outlined_together(
     for shot, onto in zip(shots, onto_closer, strict=True):
         from_pixels = stretch(size_of(shot.pixels), shot.view.size)
         pictures.append(warped(shot.pixels, frame @ onto @ from_pixels, size, cv2.BORDER_REPLICATE))
-        seen &= warped(
-            shot.view.usable, frame @ onto, size, cv2.BORDER_REPLICATE if shot is shots[closer] else cv2.BORDER_CONSTANT
-        )
+        seen &= warped(shot.view.usable, frame @ onto, size)
     # Where only the closer photo shows skin, and on its rim, both pictures take its pixels.
     cover = cv2.blur(cv2.erode(seen, np.ones((3, 3), np.uint8)), (3, 3)) / np.float32(255)
-    relit = _relit(pictures[1 - closer], pictures[closer], seen)
-    pictures[1 - closer] = cv2.blendLinear(relit, pictures[closer], cover, 1 - cover)
+    wider = relit(pictures[1 - closer], pictures[closer], seen)
+    pictures[1 - closer] = cv2.blendLinear(wider, pictures[closer], cover, 1 - cover)
+    lesion = (warped(lesion, frame, size) > 127) * np.uint8(255)
+    pictures = differing_only_where_changed(pictures[0], pictures[1], lesion, seen)
 
     def outlined(index: int) -> Outlined:
         shot = shots[index]
-        rings, typical, areas = _voted(pictures[index], warped(lesion, frame, size), moved(inside, frame), outline)
+        rings, typical, areas = _voted(pictures[index], lesion, moved(inside, frame), outline)
         back, photo_size = inverse(frame @ onto_closer[index] @ shot.view.from_photo), shot.finding.photo.size
         rings = [np.clip(moved(ring, back), 0, photo_size).round(2) for ring in rings]
         return Outlined(Border.of_rings(rings, photo_size), typical, areas)

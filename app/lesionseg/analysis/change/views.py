@@ -1,6 +1,6 @@
 """A photo as the alignment sees it: which pixels show skin or lesion, and their texture whatever the light."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 
 import cv2
@@ -13,11 +13,10 @@ from lesionseg.imaging.resizing import resized
 
 RIM_BRIGHTNESS = 0.35  # of the bright skin's
 GRAIN_PX = 1.0  # finer detail is the sensor's and JPEG's
-_DARK_OFFSET = 12  # grey levels: without it, the logarithm would make much of the noise in the darkest parts
+DARK_OFFSET = 12  # grey levels: without it, the logarithm would make much of the noise in the darkest parts
 _FLAT_CONTRAST = 2e-4
-_LOG = np.log(np.arange(256, dtype=np.float32) + _DARK_OFFSET)
+_LOG = np.log(np.arange(256, dtype=np.float32) + DARK_OFFSET)
 _RIM_PX = 200
-_MARKS_PX, _MARKS_WINDOW_PX, _MARKS_CORRELATION = 400, 11, 0.65
 
 
 @dataclass(frozen=True)
@@ -111,23 +110,3 @@ def centre_and_radius(lesion: Mask) -> tuple[Floats, float]:
     if not (area := moments["m00"]):
         return np.divide(size_of(lesion), 2), min(lesion.shape) / 4
     return np.array([moments["m10"], moments["m01"]]) / area + 0.5, float(np.sqrt(area / np.pi))
-
-
-def without_lens_marks(before: View, after: View) -> tuple[View, View]:
-    """Leave out what is at the same place in both frames: ruler, dust, rim and printed text.
-
-    Where that is most of the lesion's surroundings, it is the skin that has not moved.
-    """
-    if before.size != after.size:
-        return before, after
-    first, second = (view.scaled(min(1, _MARKS_PX / max(view.size))) for view in (before, after))
-    a, b = (view.texture(view.usable) for view in (first, second))
-    ab, aa, bb = (cv2.blur(product, (_MARKS_WINDOW_PX,) * 2) for product in (a * b, a * a, b * b))
-    marks = cv2.dilate((ab > _MARKS_CORRELATION * np.sqrt(np.abs(aa * bb)) + 1e-3) * np.uint8(255), np.ones((5, 5)))
-    near = cv2.circle(
-        np.zeros_like(marks), first.centre.astype(int).tolist(), int(first.radius + _MARKS_PX / 6), (255,), -1
-    )
-    if cv2.mean(marks, near & first.usable & ~first.lesion)[0] > 127 or cv2.mean(marks, first.lesion)[0] > 191:
-        return before, after
-    clear = cv2.resize(cv2.bitwise_not(marks), before.size, interpolation=cv2.INTER_NEAREST)
-    return replace(before, usable=before.usable & clear), replace(after, usable=after.usable & clear)
