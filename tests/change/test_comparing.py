@@ -166,6 +166,10 @@ def test_borders_on_different_parts_of_the_skin_are_not_compared():
     assert result.change == "unknown" and "different_lesions" in codes(result)
 
 
+def test_a_place_without_a_lesion_is_not_replaced_by_the_strongest():
+    assert "no_lesion" in codes(compare(BEFORE, RETAKEN, before_at=(110, 240)))
+
+
 def test_landmarks_align_what_texture_cannot():
     marks = {"before_landmarks": moved(SPOTS_OF_SKIN, BEFORE[1]).tolist(), "after_landmarks": "70,200;560,290"}
     result = compare(BEFORE, ANOTHER, **marks)

@@ -1,12 +1,12 @@
 """Two findings -> one comparison: align, outline again in one frame, take the scale from the skin, and measure."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import cv2
 import numpy as np
 
 from lesionseg.analysis.change import noise
-from lesionseg.analysis.change.alignment import SAME_LESION, Trial, by_skin, confirmed, matched
+from lesionseg.analysis.change.alignment import SAME_LESION, by_skin, confirmed, matched
 from lesionseg.analysis.change.differences import (
     border_shifts,
     colour_change,
@@ -18,31 +18,19 @@ from lesionseg.analysis.change.landmarks import Landmarks, all_on_skin, by_landm
 from lesionseg.analysis.change.lens_marks import without_lens_marks
 from lesionseg.analysis.change.one_frame import Outlined, Outliner, Shot, outlined_together
 from lesionseg.analysis.change.options import CompareOptions
-from lesionseg.analysis.change.outcome import Change, Comparison, RelativeScale
-from lesionseg.analysis.change.transforms import Transform, magnification, moved, similarity
+from lesionseg.analysis.change.outcome import Change, Comparison
+from lesionseg.analysis.change.relative_scale import Scaled, best_scale, to_millimetres
+from lesionseg.analysis.change.transforms import magnification
 from lesionseg.analysis.change.views import view_of
 from lesionseg.analysis.change.warnings import ComparisonCode, cautions
 from lesionseg.analysis.finding import Finding
 from lesionseg.analysis.measurements import measure_border
 from lesionseg.analysis.warnings import border_warnings, in_order
-from lesionseg.options import Point
 
 LARGEST_COPY_PX = 1600
 RIM_CONTACT_SHARE = 0.05  # of the border
-MILLIMETRES_SD = 0.01  # of the ratio of two scales
-SCALES_DISAGREE = 0.06  # a contact plate stretches skin by less
 WIDEST_RANGE = 0.3  # a range wider than this to each side says nothing, unless all of it is on one side of zero
 _OF_THE_BORDER = {"no_lesion", "low_confidence", "fills_frame", "touches_edge", "blurred", "low_contrast"}
-
-
-@dataclass(frozen=True)
-class _Scaled:
-    """What is known of the photos' relative scale."""
-
-    source: RelativeScale | None
-    transform: Transform
-    sd: float = 0  # of the magnification's logarithm
-    skin_says: float = 0  # how much the skin would add to the logarithm of the area's ratio, where it disagrees
 
 
 def _shot(finding: Finding) -> Shot:
@@ -90,28 +78,6 @@ def _failed(outlined: Outlined) -> bool:
     return not outlined.border.rings or any(warning.code == "touches_edge" for warning in outlined.typical.warnings)
 
 
-def _spacing(finding: Finding) -> Transform:
-    return np.diag([*(finding.scale.spacing if finding.scale else (1, 1)), 1])
-
-
-def _scaled(
-    before: Shot, after: Shot, transform: Transform, skin: Trial | None, landmarks: Landmarks | None
-) -> _Scaled:
-    scaled = _Scaled(None, transform)
-    if skin:
-        scaled = _Scaled("skin", skin.transform, skin.scale_sd)
-    elif landmarks and all_on_skin(before.view, landmarks.before) and all_on_skin(after.view, landmarks.after):
-        scaled = _Scaled("landmarks", *by_landmarks(before.view, after.view, landmarks))
-    if not (before.finding.scale and after.finding.scale):
-        return scaled
-    factor = magnification(_spacing(before.finding)) / magnification(_spacing(after.finding) @ scaled.transform)
-    if scaled.source is None:
-        centre = moved(after.view.centre, np.linalg.inv(after.view.from_photo))
-        return _Scaled("millimetres", similarity(factor, centre, centre) @ transform, MILLIMETRES_SD)
-    disagree = abs(np.log(factor)) > SCALES_DISAGREE + 2 * scaled.sd
-    return _Scaled("millimetres", scaled.transform, MILLIMETRES_SD, 2 * float(np.log(factor)) if disagree else 0)
-
-
 def _of_the_files(before: Finding, after: Finding) -> dict[ComparisonCode, bool]:
     first, second = before.photo.dicom, after.photo.dicom
     if first is None or second is None:
@@ -126,9 +92,9 @@ def _of_the_files(before: Finding, after: Finding) -> dict[ComparisonCode, bool]
 
 
 def _measured(
-    shots: tuple[Shot, Shot], scaled: _Scaled, border_noise: float, applies: dict[ComparisonCode, bool]
+    shots: tuple[Shot, Shot], scaled: Scaled, wavering: float | None, applies: dict[ComparisonCode, bool]
 ) -> Comparison:
-    """`border_noise` is the half-width of the range of the logarithm of the area's ratio, at an exact scale."""
+    """`wavering` is the deviation of the area's log ratio from look to look; None if the borders were found apart."""
     before, after = shots[0].finding, shots[1].finding
     known = Comparison(before, after, (), scaled.transform, scaled.source)
     applies = applies | {"doubtful_border": before.needs_review or after.needs_review}
@@ -145,14 +111,12 @@ def _measured(
     if scaled.source is None:
         return replace(known, warnings=cautions(applies | {"scale_unknown": True}))
 
-    after_to_skin = _spacing(after)
-    before_to_skin = _spacing(before) if scaled.source == "millimetres" else after_to_skin @ scaled.transform
-    ratio = (
-        after.border.runs.area
-        / before.border.runs.area
-        * (magnification(after_to_skin) / magnification(before_to_skin)) ** 2
-    )
-    half_width = float(np.hypot(border_noise, 1.96 * 2 * scaled.sd))
+    after_to_skin = to_millimetres(after)
+    before_to_skin = to_millimetres(before) if scaled.source == "millimetres" else after_to_skin @ scaled.transform
+    ratio = after.border.runs.area / before.border.runs.area
+    ratio *= (magnification(after_to_skin) / magnification(before_to_skin)) ** 2
+    retakes = np.log1p(noise.AREA_APART if wavering is None else noise.AREA)
+    half_width = float(np.hypot(retakes, 1.96 * np.hypot(wavering or 0, 2 * scaled.sd)))
     low, high = ratio * np.exp([min(0, scaled.skin_says) - half_width, max(0, scaled.skin_says) + half_width]) - 1
     change: Change = "larger" if low > 0 else "smaller" if high < 0 else "none_detected"
     applies["scales_disagree"] = bool(scaled.skin_says)
@@ -160,7 +124,7 @@ def _measured(
         return replace(known, warnings=cautions(applies | {"too_uncertain": not scaled.skin_says}))
     return replace(
         known,
-        warnings=cautions(applies),
+        warnings=cautions(applies | {"outlined_apart": wavering is None}),
         change=change,
         area_change=round(ratio - 1, 4),
         area_change_range=(round(float(low), 4), round(float(high), 4)),
@@ -169,9 +133,11 @@ def _measured(
     )
 
 
-def _trust(finding: Finding, at: Point | None) -> tuple[bool, bool, float]:
-    """Which photo says what lesion is meant: the one with a person's border, or their choice, or the surer one."""
-    return finding.provenance.kind != "automatic", at is not None, finding.confidence or 0
+def _leads(findings: tuple[Finding, Finding], options: CompareOptions) -> list[int]:
+    """Which photos say what lesion is meant: those where a person drew or chose one; else both, the surer first."""
+    places = (options.before_at, options.after_at)
+    chosen = [index for index in (0, 1) if places[index] or findings[index].provenance.kind != "automatic"]
+    return chosen or sorted((0, 1), key=lambda index: -(findings[index].confidence or 0))
 
 
 def compare_findings(before: Finding, after: Finding, outline: Outliner, options: CompareOptions) -> Comparison:
@@ -188,17 +154,12 @@ def compare_findings(before: Finding, after: Finding, outline: Outliner, options
         return Comparison(before, after, cautions(applies | {"not_aligned": True}))
 
     automatic = [finding.provenance.kind == "automatic" for finding in (before, after)]
-    lead = int(_trust(after, options.after_at) > _trust(before, options.before_at))
-    first, second = outlined_together(*shots, transform, lead, automatic, outline)
+    first, second = outlined_together(*shots, transform, _leads((before, after), options), automatic, outline)
     if any(_failed(outlined) for outlined in (first, second) if outlined):
         first = second = None
     shots = _with_border(shots[0], first), _with_border(shots[1], second)
-    if first and second:
-        wavering = np.log((second.areas + 1) / (first.areas + 1)).std()
-        border_noise = np.hypot(np.log1p(noise.AREA), 1.96 * wavering)
-    else:
-        border_noise, applies["outlined_apart"] = np.log1p(noise.AREA_APART), True
+    wavering = float(np.log((second.areas + 1) / (first.areas + 1)).std()) if first and second else None
     skin = by_skin(views[0].outlined(shots[0].finding.border), views[1].outlined(shots[1].finding.border), transform)
     if skin and skin.evidence >= SAME_LESION:
         applies["aligned_by_hand"] = False
-    return _measured(shots, _scaled(*shots, transform, skin, landmarks), float(border_noise), applies)
+    return _measured(shots, best_scale(*shots, transform, skin, landmarks), wavering, applies)

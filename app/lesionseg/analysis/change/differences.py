@@ -42,10 +42,7 @@ def on_one_grid(before: View, after: View, transform: Transform) -> tuple[View, 
 
 
 def colour_change(shots: tuple[Shot, Shot], grid: tuple[View, View]) -> ColourChange | None:
-    away = (
-        cv2.distanceTransform(~cv2.bitwise_or(grid[0].lesion, grid[1].lesion).astype(np.uint8), cv2.DIST_L2, 3)
-        / _GRID_RADIUS_PX
-    )
+    away = cv2.distanceTransform(~np.maximum(grid[0].lesion, grid[1].lesion), cv2.DIST_L2, 3) / _GRID_RADIUS_PX
     skin = (away > SKIN_BAND_RADII[0]) & (away < SKIN_BAND_RADII[1]) & (grid[0].usable & grid[1].usable > 0)
     if not (skin.any() and all(view.lesion.any() for view in grid)):
         return None

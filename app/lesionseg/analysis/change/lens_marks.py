@@ -20,10 +20,10 @@ def _has_not_moved(first: View, second: View) -> bool:
         replace(view, green=cv2.morphologyEx(view.green, cv2.MORPH_CLOSE, square)).texture(view.usable)
         for view in (first, second)
     )
-    away = cv2.distanceTransform(~first.lesion, cv2.DIST_L2, 3)
+    away = np.linalg.norm(np.indices(first.size).T - first.centre, axis=2) - first.radius
     return any(
         a[part] @ b[part] > UNMOVED_CORRELATION * np.linalg.norm(a[part]) * np.linalg.norm(b[part])
-        for part in (away == 0, (away > 0) & (away < NEAR_PX))
+        for part in (away <= 0, (away > 0) & (away < NEAR_PX))
     )
 
 

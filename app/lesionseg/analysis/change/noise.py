@@ -2,6 +2,5 @@
 
 AREA = 0.12  # as a share, with both borders found in one frame
 AREA_APART = 0.20  # with a border that was found or drawn on its own photo
-DIAMETER = 0.08
 BORDER_RADII = 0.10  # the shift of one twelfth of the border, in radii of the lesion
 COLOUR_DELTA_E = 8.0

@@ -56,10 +56,10 @@ def _window(size: Size, share: float, centre: Floats) -> Floats:
     return np.asarray(np.clip(centre - np.multiply(size, share / 2), 0, np.multiply(size, 1 - share)))
 
 
-def _lesion_meant(masks: list[Mask], lead: int) -> tuple[Mask, Floats]:
-    """Both outlines if they overlap, or else the leading photo's; and a point deep inside."""
+def _lesion_meant(masks: list[Mask], leads: list[int]) -> tuple[Mask, Floats]:
+    """Both outlines if they overlap, or else the first of the leads' that is in sight; and a point deep inside."""
     shared = masks[0] & masks[1]
-    core = shared if shared.any() else masks[lead] if masks[lead].any() else masks[1 - lead]
+    core = next((mask for mask in (shared, *(masks[lead] for lead in leads)) if mask.any()), shared)
     deepest = cv2.minMaxLoc(cv2.distanceTransform(np.pad(core, 1), cv2.DIST_L2, 3))[3]
     return masks[0] | masks[1] if shared.any() else core, np.subtract(deepest, 0.5)
 
@@ -92,9 +92,9 @@ def _voted(picture: Pixels, lesion: Mask, inside: Floats, outline: Outliner) -> 
 
 
 def outlined_together(
-    before: Shot, after: Shot, transform: Transform, lead: int, wanted: list[bool], outline: Outliner
+    before: Shot, after: Shot, transform: Transform, leads: list[int], wanted: list[bool], outline: Outliner
 ) -> list[Outlined | None]:
-    """Each wanted photo's border. Where the two first outlines are of different lesions, photo `lead`'s is meant."""
+    """Each wanted photo's border. Where the two first outlines are of different lesions, `leads` say whose is meant."""
     shots = (before, after)
     onto_after = after.view.from_photo @ transform @ inverse(before.view.from_photo)
     closer = int(magnification(onto_after) * max(before.view.size) > 1.02 * max(after.view.size))
@@ -105,7 +105,7 @@ def outlined_together(
         (warped(shot.view.lesion, onto, whole) > 127) * np.uint8(255)
         for shot, onto in zip(shots, onto_closer, strict=True)
     ]
-    lesion, inside = _lesion_meant(masks, lead)
+    lesion, inside = _lesion_meant(masks, leads)
     if not lesion.any():
         return [None, None]
     centre, radius = centre_and_radius(lesion)
