@@ -54,6 +54,11 @@ def test_a_cut_off_jpeg_is_refused_however_it_was_closed(name, ending):
     assert refusal(read_photo, form(name)[: len(form(name)) // 2] + ending).code in CUT
 
 
+@pytest.mark.parametrize("name", ["png", "gif", "webp", "jp2"])
+def test_a_file_whose_header_runs_into_zeros_is_refused(name):
+    assert refusal(read_photo, form(name)[:22].ljust(5_000_000, b"\0")).code in (*CUT, "too_small")
+
+
 def test_a_progressive_jpeg_cut_between_scans_is_refused():
     data = form("jpeg progressive")
     assert refusal(read_photo, data[: data.rindex(b"\xff\xc4")]).code == "truncated_file"

@@ -16,13 +16,16 @@ from lesionseg.reading.picture import Admit
 
 _LEFT_IN_PLACE_BYTES = 65_536
 _MAX_DEFLATED_ATTRIBUTE_BYTES = 2_000_000
+_PIXEL_DATA_TAGS = b"\xe0\x7f\x10\x00", b"\x7f\xe0\x00\x10"  # in either byte order
 _DEFLATED = uid.DeflatedExplicitVRLittleEndian.encode()
 _NOT_DEFLATED = uid.ExplicitVRLittleEndian.encode().ljust(len(_DEFLATED), b"\0")
 
 
 def _parsed(data: bytes) -> Dataset:
+    """An interrupted copy leaves zeros, which pydicom would read as one attribute for every eight."""
+    file = io.BytesIO(data if any(tag in data for tag in _PIXEL_DATA_TAGS) else data.rstrip(b"\0") + bytes(8))
     with decoding("DICOM"):
-        return pydicom.dcmread(io.BytesIO(data), defer_size=_LEFT_IN_PLACE_BYTES, force=True)
+        return filereader.read_partial(file, lambda tag, *_: not tag, _LEFT_IN_PLACE_BYTES, force=True)
 
 
 def _deflated_from(data: bytes) -> int | None:

@@ -54,6 +54,7 @@ def bmp(data: bytes) -> Picture:
 def gif(data: bytes) -> Picture:
     from PIL.GifImagePlugin import GifImageFile
 
+    data = data.rstrip(b"\0") + b"\0"  # an interrupted copy leaves zeros, which Pillow would skip one by one
     return Picture("GIF", _header(GifImageFile, data, "GIF").size, partial(by_pillow, GifImageFile, data, "GIF"), 9)
 
 

@@ -22,6 +22,7 @@ _SIGNATURE = b"\x89PNG\r\n\x1a\n"
 _GREY, _RGB, _PALETTE, _GREY_ALPHA, _RGBA = 0, 2, 3, 4, 6
 _CHANNELS = {_GREY: 1, _RGB: 3, _PALETTE: 1, _GREY_ALPHA: 2, _RGBA: 4}
 _PASSES = ((0, 0, 8, 8), (4, 0, 8, 8), (0, 4, 4, 8), (2, 0, 4, 4), (0, 2, 2, 4), (1, 0, 2, 2), (0, 1, 1, 2))  # Adam7
+_MAX_CHUNKS = 100_000  # more than one a row, or one for each 4 kB of the largest file
 _BLOCK_BYTES = 65_535  # the most that a stored deflate block holds
 _MAX_INFLATED_METADATA_BYTES = 16_000_000
 _RAW_EXIF, _XMP = b"Raw profile type exif\0", b"XML:com.adobe.xmp\0"
@@ -29,13 +30,16 @@ _RAW_EXIF, _XMP = b"Raw profile type exif\0", b"XML:com.adobe.xmp\0"
 
 def _chunks(data: bytes) -> Iterator[tuple[bytes, memoryview]]:
     """Each chunk's type, and the whole of it: length, type, content and checksum."""
-    start, kind, view = len(_SIGNATURE), b"", memoryview(data)
-    while kind != b"IEND":
+    start, view = len(_SIGNATURE), memoryview(data)
+    for _ in range(_MAX_CHUNKS):
         kind, end = data[start + 4 : start + 8], start + 12 + int.from_bytes(data[start : start + 4])
-        if end > len(data):
+        if end > len(data) or not kind.isalpha():
             raise cut_off("PNG")
         yield kind, view[start:end]
+        if kind == b"IEND":
+            return
         start = end
+    raise damaged("PNG")
 
 
 def _is_sound(chunk: memoryview) -> bool:

@@ -3,6 +3,7 @@
 import struct
 from collections.abc import Iterator
 from functools import partial
+from itertools import islice
 
 from lesionseg.imaging.arrays import Size
 from lesionseg.reading.formats.libraries import by_opencv
@@ -11,6 +12,7 @@ from lesionseg.reading.picture import Picture, turn_of
 
 _SIZE_BITS = 14
 _HEADER_BYTES = 30
+_MAX_CHUNKS = 10_000  # a still picture has six at most
 
 
 def _chunks(data: bytes) -> Iterator[tuple[bytes, memoryview]]:
@@ -39,7 +41,7 @@ def _size_and_alpha(data: bytes) -> tuple[Size, bool]:
 
 
 def opened(data: bytes) -> Picture:
-    chunks = list(_chunks(data))
+    chunks = list(islice(_chunks(data), _MAX_CHUNKS))
     check_one_picture(sum(kind == b"ANMF" for kind, _ in chunks))
     content, (size, alpha) = dict(chunks), _size_and_alpha(data)
     animated = b"ANMF" in content
