@@ -3,7 +3,7 @@
 import socket
 from collections import defaultdict
 from contextlib import suppress
-from typing import TYPE_CHECKING, cast
+from typing import Any, cast
 
 from pydicom import Dataset
 from pynetdicom import AllStoragePresentationContexts, build_context, evt
@@ -18,13 +18,11 @@ from pynetdicom.transport import RequestHandler
 from lesionseg.engine import Job, stopping
 from lesionseg.errors import LesionsegError
 from lesionseg.listener.peers import stranger
+from lesionseg.listener.reception import Reception
 from lesionseg.listener.sockets import MAX_PDU_BYTES, bound_reads
 from lesionseg.listener.storing import SUCCESS, refused
 from lesionseg.reading.dicom import TRANSFER_SYNTAXES
 from lesionseg.runtime.budget import busy, gone
-
-if TYPE_CHECKING:
-    from lesionseg.listener.server import Listener
 
 POLL_S = 0.2
 _CLASSES = {Verification, *(context.abstract_syntax for context in AllStoragePresentationContexts)}
@@ -50,26 +48,27 @@ def _supported(proposed: list[PresentationContext]) -> list[PresentationContext]
 class Connection(RequestHandler):
     """pynetdicom receives on one thread and answers on another. They take turns, since a caller awaits each answer."""
 
-    server: "Listener"
-    _caller: str | None = None
-    _job: Job | None = None
-    _refusal: LesionsegError | None = None
-    _command_bytes = 0
-    _answering = False
+    def __init__(self, reception: Reception, *arguments: Any) -> None:
+        self._reception = reception
+        self._caller: str | None = None
+        self._job: Job | None = None
+        self._refusal: LesionsegError | None = None
+        self._command_bytes, self._answering = 0, False
+        super().__init__(*arguments)  # this calls `handle`
 
     def handle(self) -> None:
         if not self._greet():
             return
         association = self._create_association()
-        bound_reads(association, self.server.settings.stall_timeout_s)
+        bound_reads(association, self._reception.settings.stall_timeout_s)
         association.bind(evt.EVT_REQUESTED, self._negotiate)
-        association.bind(evt.EVT_REJECTED, lambda event: self.server.turn_away(busy()))
+        association.bind(evt.EVT_REJECTED, lambda event: self._reception.turn_away(busy()))
         association.bind(evt.EVT_PDU_RECV, self._meter)
         association.bind(evt.EVT_DIMSE_RECV, self._await_answer)
         association.bind(evt.EVT_C_ECHO, self._echo)
         association.bind(evt.EVT_C_STORE, self._store)
         association.bind(evt.EVT_CONN_CLOSE, self._abandon)
-        self.server.connections.add(self)
+        self._reception.hang_ups.add(self._hang_up)
         try:
             association.start()
             self._wait_for(association)
@@ -79,49 +78,48 @@ class Connection(RequestHandler):
             if self._job:
                 refused(self._job, self._refusal or gone())
                 self._job.close()
-            self.server.connections.discard(self)
+            self._reception.hang_ups.discard(self._hang_up)
 
     def _greet(self) -> bool:
         """On this connection's own thread, so that a silent caller holds nobody up."""
-        self.request.settimeout(self.server.settings.stall_timeout_s)
+        self.request.settimeout(self._reception.settings.stall_timeout_s)
         spoke = False
         with suppress(OSError):
-            if (spoke := bool(self.request.recv(1, socket.MSG_PEEK))) and self.server.tls:
-                self.request = self.server.tls.wrap_socket(self.request, server_side=True)
+            if (spoke := bool(self.request.recv(1, socket.MSG_PEEK))) and self._reception.tls:
+                self.request = self._reception.tls.wrap_socket(self.request, server_side=True)
             return spoke
         if spoke:
-            self.server.turn_away(stranger())
+            self._reception.turn_away(stranger())
         return False
 
     def _wait_for(self, association: Association) -> None:
         was_done = False
         while association.is_alive():
             association.join(POLL_S)
-            done = self.server.stopping.is_set() and not (self._job or self._answering)
+            done = self._reception.stopping.is_set() and not (self._job or self._answering)
             if done and was_done:  # by now the last answer has left
-                self.hang_up()
+                self._hang_up()
                 return
             was_done = done
 
-    def hang_up(self) -> None:
+    def _hang_up(self) -> None:
         with suppress(OSError):
             socket.socket.shutdown(self.request, socket.SHUT_RDWR)  # beneath TLS, which another thread is using
 
     def _negotiate(self, event: Event) -> None:
-        association, callers = event.assoc, self.server.settings.callers
+        association, callers = event.assoc, self._reception.settings.callers
         request = association.requestor.primitive
         assert request
-        titles = [caller.title for caller in callers if caller.may_call_from(self.client_address[0])]
-        if callers and request.calling_ae_title not in titles:
+        if callers and request.calling_ae_title not in self._reception.titles_at(self.client_address[0]):
             association.acse.send_reject(*_CALLING_TITLE_NOT_RECOGNISED)
-            self.server.turn_away(stranger())
+            self._reception.turn_away(stranger())
             association.kill()
             return
         self._caller = request.calling_ae_title if callers else None
         association.acceptor.supported_contexts = _supported(request.presentation_context_definition_list)
 
     def _new_job(self, route: str) -> Job:
-        job = Job(self.server.storing.engine, route)
+        job = Job(self._reception.storing.engine, route)
         job.record.key = self._caller
         return job
 
@@ -134,7 +132,7 @@ class Connection(RequestHandler):
                 self._command_bytes += len(fragment)
                 if self._answering or self._command_bytes > MAX_PDU_BYTES:
                     items.clear()
-                    self.hang_up()
+                    self._hang_up()
             elif not self._receive(len(fragment) - 1):
                 item.presentation_data_value = fragment[:1]
                 if event.assoc.dimse.message and event.assoc.dimse.message.data_set:
@@ -143,10 +141,10 @@ class Connection(RequestHandler):
     def _receive(self, count: int) -> bool:
         if not self._job:
             self._job = self._new_job("C-STORE")
-            self._refusal = stopping() if self.server.stopping.is_set() else None
-        if self._job.record.watch.elapsed > self.server.settings.upload_timeout_s:
+            self._refusal = stopping() if self._reception.stopping.is_set() else None
+        if self._job.record.watch.elapsed > self._reception.settings.upload_timeout_s:
             self._refusal = LesionsegError("upload_timeout", "The upload was too slow. Send it again.")
-            self.hang_up()
+            self._hang_up()
         if not self._refusal:
             try:
                 self._job.receive(count)
@@ -174,7 +172,7 @@ class Connection(RequestHandler):
                 raise self._refusal
             file = event.encoded_dataset()
             cast(C_STORE, event.request).DataSet = None  # the copy is enough
-            self.server.storing.take(job, file)
+            self._reception.storing.take(job, file)
         except Exception as error:
             return refused(job, error)
         else:

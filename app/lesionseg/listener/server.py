@@ -2,22 +2,21 @@
 
 import logging
 import signal
-import ssl
-import threading
 import time
+from functools import partial
 from typing import Any
 
 from pynetdicom import _config
 from pynetdicom.transport import ThreadedAssociationServer
 
-from lesionseg.engine import SHUTDOWN_GRACE_S, Job
+from lesionseg.engine import SHUTDOWN_GRACE_S
 from lesionseg.errors import LesionsegError
 from lesionseg.listener.archive import entity
 from lesionseg.listener.connection import POLL_S, Connection
 from lesionseg.listener.monitoring import serve_metrics
 from lesionseg.listener.peers import stranger
-from lesionseg.listener.settings import ListenerSettings, tls_context
-from lesionseg.listener.storing import Storing, refused
+from lesionseg.listener.reception import Reception
+from lesionseg.listener.settings import ListenerSettings
 from lesionseg.runtime.process import set_up_server
 
 log = logging.getLogger("lesionseg")
@@ -29,15 +28,13 @@ class Listener(ThreadedAssociationServer):
     daemon_threads = True
     request_queue_size = 128
 
-    def __init__(self, settings: ListenerSettings) -> None:
-        self.settings, self.tls = settings, tls_context(settings, ssl.Purpose.CLIENT_AUTH)
-        self.storing = Storing(settings)
-        self.connections: set[Connection] = set()
-        self.stopping = threading.Event()
+    def __init__(self, reception: Reception) -> None:
+        self._reception, settings = reception, reception.settings
         ae = entity(settings)
         ae.maximum_associations = settings.threads + settings.max_queue + SPARE_ASSOCIATIONS
+        address, handler = (settings.host, settings.port), partial(Connection, reception)
         try:
-            super().__init__(ae, (settings.host, settings.port), settings.ae_title, [], request_handler=Connection)
+            super().__init__(ae, address, settings.ae_title, [], request_handler=handler)
         except OSError as error:
             message = f"Cannot listen on {settings.host}:{settings.port}: {error.strerror}. Give another address."
             raise LesionsegError("bad_setting", message) from None
@@ -45,28 +42,22 @@ class Listener(ThreadedAssociationServer):
 
     def verify_request(self, request: Any, client_address: Any) -> bool:
         """Not a byte is read from an address at which no caller is listed."""
-        callers = self.settings.callers
-        if callers and not any(caller.may_call_from(client_address[0]) for caller in callers):
-            self.turn_away(stranger())
+        if self._reception.settings.callers and not self._reception.titles_at(client_address[0]):
+            self._reception.turn_away(stranger())
             return False
         return True
 
-    def turn_away(self, reason: LesionsegError) -> None:
-        """Write the audit line of a caller that gets no association."""
-        with Job(self.storing.engine, "A-ASSOCIATE") as job:
-            refused(job, reason)
-
     def run(self) -> None:
         """Until `stopping` is set, and then until the photos in hand are done."""
-        while not self.stopping.is_set():
+        while not self._reception.stopping.is_set():
             self.handle_request()
         self.server_close()
         deadline = time.monotonic() + SHUTDOWN_GRACE_S
-        while self.connections and time.monotonic() < deadline:
+        while self._reception.hang_ups and time.monotonic() < deadline:
             time.sleep(POLL_S / 10)
-        for connection in list(self.connections):
-            connection.hang_up()
-        self.storing.engine.stop()
+        for hang_up in list(self._reception.hang_ups):
+            hang_up()
+        self._reception.storing.engine.stop()
 
 
 def listen(settings: ListenerSettings) -> None:
@@ -74,12 +65,13 @@ def listen(settings: ListenerSettings) -> None:
     # pynetdicom's log quotes UIDs and whatever else a caller sent.
     _config.LOG_HANDLER_LEVEL = "none"
     logging.getLogger("pynetdicom").setLevel(logging.CRITICAL)
-    listener = Listener(settings)
+    reception = Reception(settings)
+    listener = Listener(reception)
     if settings.metrics_port:
-        serve_metrics(settings, settings.metrics_port, listener.storing.engine.metrics.registry)
+        serve_metrics(settings, settings.metrics_port, reception.storing.engine.metrics.registry)
     for number in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(number, lambda *_: listener.stopping.set())
-    to, secure = settings.send_to, " with TLS" if listener.tls else ""
+        signal.signal(number, lambda *_: reception.stopping.set())
+    to, secure = settings.send_to, " with TLS" if reception.tls else ""
     here = f"{settings.ae_title}@{settings.host}:{settings.port}"
     log.info("Listening as %s%s. Results go to %s@%s:%d.", here, secure, to.title, to.host, to.port)
     listener.run()
