@@ -27,6 +27,6 @@ def reasons(errors: Iterable[Mapping[str, Any]]) -> str:
     faults = []
     for error in errors:
         name = ascii(".".join(map(str, error["loc"])))[1:-1][:60]
-        cause = "there is no such name" if error["type"] == "extra_forbidden" else error["msg"]
+        cause = "there is no such parameter or field" if error["type"] == "extra_forbidden" else error["msg"]
         faults.append(f"{name}: {cause.removeprefix('Value error, ')}".lstrip(": "))
     return listed(faults, 5, "; ")

@@ -24,7 +24,7 @@ def _point(value: Any) -> Any:
     try:
         x, y = map(float, value.split(","))
     except ValueError:
-        raise ValueError("write a point as x,y in pixels, and part several with ;") from None
+        raise ValueError("write a point in pixels as x,y, and several as x,y;x,y") from None
     return x, y
 
 
