@@ -29,9 +29,9 @@ def _agree(row: Row, values: Mapping[str, float | None], share: float) -> bool:
     return "area_px" in row and all(math.isclose(row[n] or 0, v or 0, rel_tol=share) for n, v in values.items())
 
 
-def _is_the_rows(mask: bytes, row: Row, finding: Finding) -> bool:
+def _is_the_rows(mask: bytes, row: Row) -> bool:
     with suppress(LesionsegError, KeyError):
-        runs = Runs.of_mask(read_mask(mask, replace(finding.photo, size=(row["width"], row["height"]))))
+        runs = Runs.of_mask(read_mask(mask, (row["width"], row["height"]), ours=True))
         x, y = moments(runs)[0] if runs.area else (None, None)
         return runs.area == row["area_px"] and _agree(row, {"centroid_x_px": x, "centroid_y_px": y}, _ROUNDING_SHARE)
     return False
@@ -41,7 +41,7 @@ def checked(out: Path, record: Record, photo: Seen, finding: Finding) -> Record:
     """The record as format 2 would have it, given the model's finding on the photo that is there now."""
     row, files = record.row(), dict(record.files)
     figures = {name: getattr(finding.measurements, name) for name in _OF_THE_PHOTO}
-    if (mask := content(path_of(out, record.stem, "mask"))) and _is_the_rows(mask, row, finding):
+    if (mask := content(path_of(out, record.stem, "mask"))) and _is_the_rows(mask, row):
         files["mask"] = checksum(mask)
     if overlay := content(path_of(out, record.stem, "overlay")):
         files["overlay"] = checksum(overlay)

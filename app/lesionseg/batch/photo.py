@@ -87,7 +87,7 @@ class Request:
 
     @property
     def draws_pictures(self) -> bool:
-        return any(format.startswith(("overlay", "crop")) for format in self.formats)
+        return any(format.startswith(("overlay", "crop", "dicom-sc")) for format in self.formats)
 
 
 class Update:
@@ -155,7 +155,7 @@ class Update:
         request, asked = self.request, dict(self.record.asked)
         asked |= request.options.model_dump(mode="json", include={"at", "points"}, exclude_defaults=True)
         asked |= self.job.scale
-        if request.draws_pictures:
+        if any(format.startswith(("overlay", "crop")) for format in request.formats):
             asked["picture"] = request.picture.model_dump(exclude_defaults=True)
         return {name: value for name, value in asked.items() if value}
 
@@ -189,7 +189,7 @@ class Update:
         mask = persons or (there if "mask" in self.record.files else None)
         if mask is None or mask == reply.png:
             return finding, reply, mask
-        pixels = read_mask(mask, finding.photo)
+        pixels = read_mask(mask, finding.photo, ours=persons is None)
         if np.array_equal(pixels, finding.mask > 0):  # only saved again
             return finding, reply, mask
         if persons is None:
