@@ -138,7 +138,8 @@ def test_turned_and_compressed_copies_of_real_rulers_give_the_same_scale():
     ("folder", "number"),
     [
         ("acral-unlabelled", "7394959"),  # pigmented ridges
-        ("acral-unlabelled", "5036772"),  # these three show a reticle of five ticks, whose unit is not known
+        ("acral-unlabelled", "5036772"),  # these four show a reticle of five ticks, whose unit is not known
+        ("acral-unlabelled", "5921263"),
         ("acral-unlabelled", "9469399"),
         ("acral-unlabelled", "9739848"),
         ("isic2017-384/ISIC-2017_Training_Data", "0000071"),  # hairs at the rim

@@ -102,6 +102,7 @@ def _are_millimetres(ticks: Ticks, baseline: Baseline, slots: Floats, mm: float)
         LONG_TOOTH_MM[0] <= long_px / mm <= LONG_TOOTH_MM[1]
         and LONG_OVER_HALF[0] <= long_px / half_px <= LONG_OVER_HALF[1]
         and alternating.sum() >= max(3, MIN_SHARE_ALTERNATING * len(alternating))
+        and long.max() > 0.3 * baseline.band[0]
         and band_px >= MIN_FINE_TEETH_MM * mm
         and baseline.band[half_px - 1] < 0.33 * half.max()
         and max(median_low(beyond[::2]), median_low(beyond[1::2])) < 0.4 * long.max()

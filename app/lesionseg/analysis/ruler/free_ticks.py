@@ -18,10 +18,14 @@ MAX_CLUTTER_SHARE = (0.22, 0.4)  # of the ticks' darkness: where one major tick 
 MIN_SHORT_ROW_DARKNESS = 0.15  # where one faint tick's mistaken length would decide the unit
 
 
+def _margin(pitch: float) -> float:
+    return max(2.5, MAJOR_OVERHANG_PITCHES[0] * pitch)
+
+
 def _sorted_by_size(graduation: Graduation, bars: bool) -> tuple[Mask, Mask]:
     """The major and the minor ticks. One that is worn, or spoilt by a hair, is neither."""
     ticks, overhang = graduation.ticks, graduation.overhang
-    margin, width = max(2.5, MAJOR_OVERHANG_PITCHES[0] * ticks.pitch), median(ticks.widths)
+    margin, width = _margin(ticks.pitch), median(ticks.widths)
     major = ((overhang > margin) & (ticks.solid >= MIN_SOLID_SHARE)).any(axis=0)
     if bars:
         major |= ticks.widths > MAJOR_WIDTH_RATIO * width
@@ -47,6 +51,7 @@ def tick_millimetres(graduation: Graduation) -> range | None:
     spare = major.sum() - strays - (due & minor & ~ticks.cut.any(axis=0)).sum() - 1  # of major ticks, beyond one
     alike = (np.diff(ticks.slots[minor]) == 1).sum()  # none where halves and whole millimetres alternate
     ticks_halfway = (ticks.halfway[:-1] > 0.4 * darkness).sum()  # many where only every other tick was found
+    in_turn = np.bincount(ticks.slots[(graduation.overhang > _margin(ticks.pitch)).any(axis=0)] % 2, minlength=2)
     sound = graduation.in_line.any(axis=0) | ticks.cut.any(axis=0) | major
     slots = ticks.slots[sound & (ticks.clutter < 0.7 * ticks.darkness)]  # which leaves out the letters of "mm"
     proven = (
@@ -54,10 +59,11 @@ def tick_millimetres(graduation: Graduation) -> range | None:
         and major.sum() - strays >= (np.ptp(places) + 2) // (2 * MAJOR_EVERY)
         and strays <= spare + (minor.sum() >= 4)
         and alike >= 2 + max(0, strays - 2 * spare)
+        and in_turn.max() < max(4, 2 * in_turn.min())  # long ticks at every other place, though hair hides some
         and ticks.endless.mean() < 0.5
         and ticks_halfway < max(2, len(ticks) / 3)
         and ticks.clutter_share <= MAX_CLUTTER_SHARE[int(spare > 0)]
         and median(ticks.lengths) <= (MAX_BAR_PITCHES if bars else MAX_TICK_PITCHES) * ticks.pitch
-        and (darkness >= MIN_SHORT_ROW_DARKNESS or len(ticks) > MAJOR_EVERY + 1)
+        and (darkness >= MIN_SHORT_ROW_DARKNESS or alike >= MAJOR_EVERY - 1 or (spare > 0 and alike >= 3))
     )
     return range(slots[0], slots[-1] + 1) if proven and len(slots) else None
