@@ -3,7 +3,7 @@
     python benchmarks/compare_accuracy.py [--model NAME] [--each]
 
 It reads isic2017-originals/, rulers/ and acral-unlabelled/ in ../shared, and takes about two minutes on one core.
-The noise that it prints belongs in app/lesionseg/analysis/change/noise.py and docs/compare.md.
+Its tables stand in docs/compare.md, and bound the constants in app/lesionseg/analysis/change/noise.py.
 """
 
 import argparse
@@ -91,15 +91,15 @@ def noises(comparison, model):
     radius = np.sqrt(comparison.after.border.runs.area / np.pi)
     shape, colour = comparison.shape_change, comparison.colour_change
     return {
-        "Area (AREA)": [comparison.area_change],
-        "Area, each photo outlined alone (AREA_APART)": [
+        "Area, as a share": [comparison.area_change],
+        "Area, if each photo is outlined alone": [
             alone[1] / max(1, alone[0]) / magnification(comparison.transform) ** 2 - 1
         ],
-        "Diameters": [comparison.size_change.max_diameter, comparison.size_change.min_diameter],
-        "Shift of the border, in radii (BORDER_RADII)": [part.shift_px / radius for part in comparison.border_shifts],
+        "Diameters, as a share": [comparison.size_change.max_diameter, comparison.size_change.min_diameter],
+        "Shift of the border, in radii": [part.shift_px / radius for part in comparison.border_shifts],
         "Circularity": [shape.circularity],
         "Asymmetry": [shape.asymmetry_major, shape.asymmetry_minor],
-        "Colour, ΔE (COLOUR_DELTA_E)": [colour.delta_e] if colour else [],
+        "Colour, ΔE": [colour.delta_e] if colour else [],
     }
 
 

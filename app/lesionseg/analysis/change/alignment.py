@@ -132,7 +132,9 @@ def _swept(before: View, after: View, transform: Transform, margin: float) -> Tr
 
 def _far_margin(before: View, after: View, transform: Transform) -> float:
     first, second = _laid(before, after, transform, SWEEP_PX)
-    away = cv2.distanceTransform(~(first.lesion | second.lesion), cv2.DIST_L2, 3).clip(0, SWEEP_PX) / first.radius
+    away = (
+        cv2.distanceTransform(~np.maximum(first.lesion, second.lesion), cv2.DIST_L2, 3).clip(0, SWEEP_PX) / first.radius
+    )
     seen = away[(first.usable & second.usable > 0) & (away > NEAR_SKIN_RADII)]
     return min(FAR_SKIN_RADII, float(np.quantile(seen, 1 - FAR_SKIN_SHARE))) if seen.size else NEAR_SKIN_RADII
 

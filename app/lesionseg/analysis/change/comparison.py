@@ -120,7 +120,8 @@ def _measured(
     low, high = ratio * np.exp([min(0, scaled.skin_says) - half_width, max(0, scaled.skin_says) + half_width]) - 1
     change: Change = "larger" if low > 0 else "smaller" if high < 0 else "none_detected"
     applies["scales_disagree"] = bool(scaled.skin_says)
-    if change == "none_detected" and (scaled.skin_says or half_width > np.log1p(WIDEST_RANGE)):
+    says_nothing = change == "none_detected" and (scaled.skin_says or half_width > np.log1p(WIDEST_RANGE))
+    if says_nothing or (wavering is None and applies["doubtful_border"]):
         return replace(known, warnings=cautions(applies | {"too_uncertain": not scaled.skin_says}))
     return replace(
         known,

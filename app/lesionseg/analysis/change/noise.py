@@ -1,6 +1,10 @@
-"""How much two photos of an unchanged lesion differ, 95 times in 100. benchmarks/compare_accuracy.py measures these."""
+"""The differences that count as noise between retakes. docs/compare.md sets them beside the measured ones.
 
-AREA = 0.12  # as a share, with both borders found in one frame
-AREA_APART = 0.20  # with a border that was found or drawn on its own photo
-BORDER_RADII = 0.10  # the shift of one twelfth of the border, in radii of the lesion
+Each must be at least the 95th percentile that benchmarks/compare_accuracy.py gives for all retakes together.
+"""
+
+AREA = 0.12  # as a share; with room to spare, since few of the measured retakes are real
+BORDER_RADII = 0.10  # the shift of one hour of the border, in radii of the lesion
 COLOUR_DELTA_E = 8.0
+
+AREA_APART = 0.20  # an allowance, not a measurement: for a border that was made on its own photo
