@@ -106,8 +106,12 @@ class Options(ScaleOptions):
     threshold: float | None = Field(
         default=None, ge=0.01, le=0.99, description="Replaces the model's own. Higher draws tighter borders."
     )
-    points: PointsOption = Field(default=(), description="`x,y;x,y`: up to 20 points that the border must pass through.")
-    at: PointOption | None = Field(default=None, description="`x,y`: outline the lesion there, in place of the strongest.")
+    points: PointsOption = Field(
+        default=(), description="`x,y;x,y`: up to 20 points that the border must pass through."
+    )
+    at: PointOption | None = Field(
+        default=None, description="`x,y`: outline the lesion there, in place of the strongest."
+    )
 
 
 class MeasureOptions(ScaleOptions):
