@@ -99,6 +99,10 @@ def test_a_mask_opens_with_its_photo_whichever_comes_first(ui, tmp_path):
     ui.drop(b, b_mask)
     expect(ui["#notice"]).to_contain_text("added already")
     assert ui.shown_area() == 0
+    ui.page.once("dialog", lambda dialog: dialog.accept())
+    ui.press("Remove this photo")
+    ui.add("b.jpg", jpeg(1, SIZE))
+    assert ui.result()["provenance"] == "automatic"
 
 
 def test_a_mask_that_does_not_fit_is_reported_on_its_photo(ui, tmp_path, automatic):

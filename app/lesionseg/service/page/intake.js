@@ -59,6 +59,7 @@ class Intake {
   #worklist;
   #unsorted = []; // until the service has answered
   #companions = new Map(); // masks and tables by name, which may come before or after their photos
+  #owners = new WeakMap(); // a mask leaves with its photo, or the next patient's IMG_0001.JPG would get it
   #contents = new WeakMap();
   #turn = Promise.resolve();
 
@@ -114,7 +115,9 @@ class Intake {
     const fresh = this.#unsorted
       .filter((given) => !reviews.has(given) && !repeats.has(given))
       .map(({ file, name }) => new Photo(file, unused(name), worklist.changed));
-    const older = [...this.#companions.values()].filter((old) => !fresh.some(({ name }) => name === old.name));
+    for (const { name } of fresh) this.#companions.delete(name);
+    const isOrphan = (given) => this.#owners.has(given) && !worklist.photos.includes(this.#owners.get(given));
+    const older = [...this.#companions.values()].filter((given) => !isOrphan(given));
     const answers = await this.#ask([...worklist.photos, ...fresh, ...older]);
     const ofKind = (...kinds) => fresh.filter((given) => kinds.includes(answers.get(given).kind));
     this.#unsorted = [];
@@ -124,14 +127,16 @@ class Intake {
     for (const photo of [...worklist.photos, ...ofKind("photo")]) {
       const { downloads, mask, result } = answers.get(photo) ?? {};
       photo.downloadNames = downloads ?? photo.downloadNames;
-      if (mask) worklist.earlier.addMask(photo, this.#companions.get(mask).file, result);
-      this.#companions.delete(mask);
+      if (mask) {
+        worklist.earlier.addMask(photo, this.#companions.get(mask).file, result);
+        this.#owners.set(this.#companions.get(mask), photo);
+      }
       if (photo.ready) worklist.earlier.applyTo(photo, worklist.photos);
     }
     worklist.add(ofKind("photo"));
     worklist.retry(...repeats.values());
 
-    const strays = ofKind("mask").filter(({ name }) => this.#companions.has(name)).map(({ name }) => shown(name));
+    const strays = ofKind("mask").filter((given) => !this.#owners.has(given)).map(({ name }) => shown(name));
     const others = ofKind("other").map((given) => `${shown(given.name)} (${answers.get(given).reason})`);
     const awaited = [...reviews.values()].flat().length;
     if (awaited && !worklist.photos.length) notes.push(`The review holds ${counted(awaited, "photo")}. Add them to go on.`);
