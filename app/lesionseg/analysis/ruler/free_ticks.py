@@ -64,6 +64,6 @@ def tick_millimetres(graduation: Graduation) -> range | None:
         and ticks_halfway < max(2, len(ticks) / 3)
         and ticks.clutter_share <= MAX_CLUTTER_SHARE[int(spare > 0)]
         and median(ticks.lengths) <= (MAX_BAR_PITCHES if bars else MAX_TICK_PITCHES) * ticks.pitch
-        and (darkness >= MIN_SHORT_ROW_DARKNESS or alike >= MAJOR_EVERY - 1 or (spare > 0 and alike >= 3))
+        and (darkness >= MIN_SHORT_ROW_DARKNESS or alike >= MAJOR_EVERY - 1)
     )
     return range(slots[0], slots[-1] + 1) if proven and len(slots) else None
