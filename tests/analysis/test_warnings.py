@@ -77,3 +77,18 @@ def test_a_faint_lesion_is_warned_of(method):
     pixels = synthetic_photo()[0]
     faint = (pixels * 0.17 + pixels[100, 500] * 0.83).astype(np.uint8)
     assert "low_contrast" in codes(lesionseg.segment(faint, method))
+
+
+def test_green_skin_is_not_dermoscopy(method):
+    assert "not_dermoscopy" in codes(lesionseg.segment(synthetic_photo()[0][..., [1, 0, 2]], method))
+
+
+def test_a_lesion_that_fills_the_frame_is_not_called_absent(method):
+    result = lesionseg.segment(synthetic_photo(size=(1600, 1200))[0][450:750, 620:1020], method)
+    assert "no_lesion" not in codes(result) and result.needs_review
+    assert "fills_frame" in codes(result) or result.mask.any()
+
+
+def test_photos_of_palms_and_soles_count_as_dermoscopy(method):
+    photos = sorted(real_data("acral-unlabelled").glob("*.jpg"))[::16]
+    assert np.mean([("not_dermoscopy" in codes(lesionseg.segment(photo, method))) for photo in photos]) < 0.07

@@ -1,50 +1,44 @@
-"""Whether a picture looks like a sharp dermoscopic photo. These are rules, so they hold for every method.
+"""Whether a picture is a sharp dermoscopic photo, with skin around its lesion.
 
-The limits sit at the far end of what ISIC 2017's training photos show.
+`lesionseg-train scene` fits the weights in scene.json, which hold for every model.
 """
 
 from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
 
 import cv2
 import numpy as np
+from pydantic import BaseModel
+from scipy.special import logsumexp
 
-from lesionseg.imaging.arrays import Floats, Mask, Pixels
-from lesionseg.methods.prediction import Prediction
+from lesionseg.analysis.appearance import appearance_of
+from lesionseg.imaging.arrays import Mask, Pixels
+from lesionseg.methods.prediction import UNLIKE_SKIN, Prediction
 
-REDNESS_LIMITS = (3, 66)  # of Cr's 90th percentile: skin is never without red, nor pure red
-MIN_BRIGHTNESS = 60
-MIN_LIT_SHARE = 0.4
-MAX_FLAT_SHARE = 0.4  # drawings and screens have areas of exactly one colour
-MAX_CLUTTER = 0.36
-MAX_WARM_CLUTTER = 0.5  # where nearly all is in the colours of skin and pigment, as around a large mottled lesion
-WARM_SHARE = 0.85
-EDGE_CONTRAST = 0.15
+WEIGHTS_FILE = Path(__file__).with_name("scene.json")
+FULL_FRAME_SHARE = 0.97
 MIN_SHARPNESS = 0.7  # which a Gaussian blur of about 0.4% of the width brings a typical photo down to
 _ROUNDING_VARIANCE = 0.08
 
 
-def _quantile(values: Floats, share: float) -> float:
-    place = int(share * (values.size - 1))
-    return float(np.partition(values, place, axis=None)[place])
+class Classifier(BaseModel):
+    """Several linear tests of a picture's appearance, any of which can say yes."""
+
+    intercepts: list[float]
+    weights: dict[str, list[float]]  # by feature, then by test
+    limits: dict[str, tuple[float, float]] = {}  # a feature outside these says yes too
+
+    def says_yes(self, appearance: dict[str, float]) -> bool:
+        if any(not low <= appearance[name] <= high for name, (low, high) in self.limits.items()):
+            return True
+        values = np.array([appearance[name] for name in self.weights])
+        return bool(logsumexp(values @ np.array(list(self.weights.values())) + self.intercepts) > 0)
 
 
-def looks_like_skin(pixels: Pixels) -> bool:
-    """Skin under a dermatoscope is reddish and evenly lit, and has few edges once hair is smoothed away."""
-    small = cv2.medianBlur(cv2.resize(pixels, None, fx=1 / 3, fy=1 / 3, interpolation=cv2.INTER_AREA), 3)
-    luma, redness, _ = cv2.split(cv2.cvtColor(small, cv2.COLOR_RGB2YCrCb))
-    brightness = _quantile(luma, 0.9)
-    lit = luma > 0.4 * brightness
-    rim = lit.copy()
-    rim[len(rim) // 5 : -len(rim) // 5, rim.shape[1] // 5 : -rim.shape[1] // 5] = False
-    reddish = REDNESS_LIMITS[0] <= _quantile(redness, 0.9) - 128 <= REDNESS_LIMITS[1]
-    if not (reddish and brightness >= MIN_BRIGHTNESS and lit.mean() >= MIN_LIT_SHARE and rim.any()):
-        return False
-    contrast = cv2.morphologyEx(luma, cv2.MORPH_GRADIENT, np.ones((3, 3), np.uint8)) / (luma + np.float32(40))
-    level = _quantile(luma[rim], 0.5)
-    unevenness = _quantile(np.abs(luma[rim] - np.float32(level)), 0.5) / level
-    clutter = (contrast[lit] > EDGE_CONTRAST).mean() + unevenness + _quantile(contrast[rim], 0.5)
-    limit = MAX_WARM_CLUTTER if (redness[lit] > 128).mean() >= WARM_SHARE else MAX_CLUTTER
-    return bool(clutter <= limit and (contrast[rim] == 0).mean() <= MAX_FLAT_SHARE)
+class Classifiers(BaseModel):
+    not_dermoscopy: Classifier
+    fills_frame: Classifier
 
 
 @dataclass(frozen=True)
@@ -53,8 +47,24 @@ class Doubts:
     fills_frame: bool
 
 
+@cache
+def _classifiers() -> Classifiers:
+    return Classifiers.model_validate_json(WEIGHTS_FILE.read_bytes())
+
+
 def doubts_about(pixels: Pixels, prediction: Prediction, lesion: Mask, searched: bool) -> Doubts:
-    return Doubts(not looks_like_skin(pixels), bool(lesion.mean() > 0.97))
+    """`searched` says that an empty `lesion` means none in the whole photo.
+
+    A network's own verdict stands where it has one. Where it is merely uneasy, the appearance decides.
+    """
+    appearance, share = cache(lambda: appearance_of(pixels)), np.count_nonzero(lesion) / lesion.size
+    unlike = prediction.features.get(UNLIKE_SKIN, 0)
+    if unlike > 0 or (unlike > -1 and _classifiers().not_dermoscopy.says_yes(appearance())):
+        return Doubts(not_dermoscopy=True, fills_frame=False)
+    no_border = share > FULL_FRAME_SHARE or (
+        searched and not share and _classifiers().fills_frame.says_yes(appearance())
+    )
+    return Doubts(not_dermoscopy=False, fills_frame=bool(no_border))
 
 
 def is_blurred(pixels: Pixels) -> bool:

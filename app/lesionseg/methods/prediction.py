@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from lesionseg.imaging.arrays import Floats, Size
 
 ONLY_HEAD = "lesion"  # of a method that draws in one way
+UNLIKE_SKIN = "unlike_skin"  # a network's feature: above -1 for 2% of dermoscopic photos, above 0 for 0.4%
 
 
 @dataclass(frozen=True)

@@ -32,7 +32,7 @@ def _reframed(example: Example, other: Example, size: Size, rng: Generator) -> E
     return views.whole(example, size, rng, log_uniform(rng, 0.8, 1.4), shift, rng.random() < 0.5)
 
 
-def _recoloured(pixels: Pixels, rng: Generator) -> Pixels:
+def recoloured(pixels: Pixels, rng: Generator) -> Pixels:
     saturation = 0 if rng.random() < 0.02 else log_uniform(rng, 0.75, 1.3)
     pixels = cv2.transform(pixels, np.eye(3) * saturation + (1 - saturation) / 3)
     mean = np.mean(cv2.mean(pixels)[:3]) / 255
@@ -75,7 +75,7 @@ def augmented(example: Example, other: Example, size: Size, rng: Generator, mild
         view = views.whole(example, size, rng, log_uniform(rng, 0.95, 1.15), 0.02, turn=False)
         return replace(view, pixels=_through_another_camera(view.pixels, rng))
     view = _reframed(example, other, size, rng)
-    pixels = _recoloured(view.pixels, rng) if rng.random() < 0.8 else view.pixels
+    pixels = recoloured(view.pixels, rng) if rng.random() < 0.8 else view.pixels
     if rng.random() < 0.2:
         pixels = _unevenly_lit(pixels, rng)
     for add, chance in ARTEFACT_CHANCES:

@@ -17,6 +17,8 @@ from lesionseg.imaging.arrays import Floats
 from lesionseg.methods.cards import Outputs
 from lesionseg.methods.unet import Network
 from lesionseg_training.export.fusing import fuse
+from lesionseg_training.export.probe import POOLED
+from lesionseg_training.networks.parts import Tensor
 from lesionseg_training.recipes import Recipe
 
 OPSET = 18
@@ -24,11 +26,18 @@ MAX_FLOAT_ERROR = 1e-3  # in probability, at any pixel
 MAX_INT8_ERROR = 0.02  # in probability, on average
 
 
-def to_onnx(network: keras.Model, heads: Sequence[str]) -> onnx.ModelProto:
+def to_onnx(network: keras.Model, recipe: Recipe) -> onnx.ModelProto:
     signature = [tf.TensorSpec((1, *network.input_shape[1:]), tf.float32, name="photo")]
-    function = tf.function(
-        lambda photo: dict(zip(heads, tf.split(network(photo, training=False), len(heads), -1), strict=True))
+    tapped = (
+        keras.Model(network.input, [network.output, network.get_layer("encoder").output]) if recipe.dinov2 else None
     )
+
+    def outputs(photo: Tensor) -> dict[str, Tensor]:
+        logits, tokens = tapped(photo, training=False) if tapped else (network(photo, training=False), None)
+        heads = dict(zip(recipe.heads, tf.split(logits, len(recipe.heads), -1), strict=True))
+        return heads | {POOLED: tf.reduce_mean(tokens, (1, 2))} if tapped else heads
+
+    function = tf.function(outputs, autograph=False)
     model: onnx.ModelProto = tf2onnx.convert.from_function(function, signature, opset=OPSET)[0]
     fuse(model)
     return model
@@ -61,7 +70,7 @@ def exported(
         served = map(Network(file, recipe.framing, outputs, 1).run, samples)
         return np.asarray(np.abs(expit([np.dstack([one[head] for head in recipe.heads]) for one in served]) - expected))
 
-    model = to_onnx(network, recipe.heads)
+    model = to_onnx(network, recipe)
     file = model.SerializeToString()
     found = {"float_max_error": float(errors(file).max())}
     if recipe.int8:
