@@ -71,6 +71,13 @@ def test_points_draw_a_border_where_none_was_found(model):
     assert result.measurements.area_px == pytest.approx(np.pi * 200**2, rel=0.1)
 
 
+@pytest.mark.parametrize("points", [[(0, 0)], [(0, 0), (0.2, 0), (0, 0.2)], [(512, 384)] * 3, [(9, 9), (1024, 768)]])
+@pytest.mark.parametrize("lesion", [True, False])
+def test_odd_points_still_give_a_border(model, points, lesion):
+    result = lesionseg.segment(synthetic_photo(lesion=lesion)[0], points=points, **model)
+    assert result.mask.any() and max(distances(result, points)) < 3
+
+
 @pytest.mark.parametrize("choice", [{"points": [(10, 10), (1025, 5)]}, {"at": (5, -1)}])
 def test_a_place_outside_the_photo_is_refused(model, choice):
     with pytest.raises(lesionseg.LesionsegError, match="outside the photo"):

@@ -14,8 +14,11 @@ from lesionseg.analysis.cutting import blended
 from lesionseg.analysis.measurements import Measurements
 from lesionseg.analysis.outlining import View
 from lesionseg.errors import LesionsegError
-from lesionseg.imaging.arrays import Mask
+from lesionseg.imaging.arrays import Floats, Mask
 from lesionseg.methods.cards import Calibration, Card
+from lesionseg.options import Style
+
+DOUBTFUL_LOGIT = -1.5
 
 
 def _logit(share: float) -> float:
@@ -37,12 +40,15 @@ def features_of(view: View, card: Card, measured: Measurements, names: Iterable[
     def above(level: float) -> int:
         return int(np.count_nonzero(values > level))
 
+    def styled(style: Style) -> Floats:
+        return blended(prediction, card.styles[style])
+
     formulas: dict[str, Callable[[], float]] = {
         "expected_overlap": lambda: _logit(inside / (area + cv2.sumElems(values)[0] - inside)),
         "stability": lambda: _logit(above(0.9) / max(1, above(0.1))),
         "halo": lambda: _logit(area / max(1, above(0.02))),
         "certainty": lambda: _logit(inside / area),
-        "styles_agree": lambda: _agreement(*(blended(prediction, card.styles[s]) > 0 for s in ("tight", "wide"))),
+        "margin": lambda: _agreement(styled("balanced") > 0, styled("wide") > DOUBTFUL_LOGIT),
         "size": lambda: math.log(area / values.size),
         "contrast": lambda: math.log(1 + (measured.contrast_delta_e or 0)),
         "circularity": lambda: measured.circularity or 0,

@@ -138,7 +138,7 @@ def _through_points(view: View, whole: View, points: Floats, model: Model) -> li
         view, inside = whole, points
     photo, mask = view.photo, view.cut.region.mask
     margin = view.cut.logits - float(logit(view.cut.level))
-    field = corrected_field(margin, mask, photo.pixels, inside, photo.size, model.card.correction)
+    field = corrected_field(margin, mask, inside, photo.size, model.card.correction)
     return view.placed([ring_through(field, mask, inside, photo.size, photo.visible)])
 
 

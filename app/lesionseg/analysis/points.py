@@ -2,7 +2,7 @@
 
 The border is the zero line of a field that joins the model's logits with the distance from its border. The field's
 error is taken as a Gaussian process, whose mean given the points is subtracted. So a point moves the border most
-near itself and over skin of its own colour, and the border still follows the model's map on its way.
+near itself and in its own direction from the centre, and the border follows the model's map on its way.
 """
 
 import cv2
@@ -10,15 +10,14 @@ import numpy as np
 from scipy.ndimage import map_coordinates
 
 from lesionseg.analysis.regions import probabilities, select_region
-from lesionseg.imaging.arrays import Floats, Mask, Pixels, Ring, Size
-from lesionseg.imaging.colour import lab_of
+from lesionseg.imaging.arrays import Floats, Mask, Ring, Size
 from lesionseg.imaging.resizing import resized
 from lesionseg.imaging.rings import following, rings_of_map, signed_area
 from lesionseg.methods.cards import Correction, Postprocessing
 
 CLICK_VARIANCE = 1e-3  # against the error's variance of about 1; it keeps close points from making the field swing
 MIN_RADIUS_PX = 2.0  # of the map
-COLOUR_SMOOTHING_PX = 2.0
+FRAME_MARGIN_PX = 3  # of the map
 PULL_REACH = 2.0  # along the border, in lengths of the pull
 _ONE_REGION = Postprocessing(min_region_share=0)
 
@@ -42,7 +41,7 @@ def _first_guess(margin: Floats, places: Floats, x: Floats, y: Floats) -> Floats
     return np.asarray(radius - np.hypot(x - centre[0], y - centre[1]))
 
 
-def corrected_field(margin: Floats, mask: Mask, pixels: Pixels, points: Floats, size: Size, plan: Correction) -> Floats:
+def corrected_field(margin: Floats, mask: Mask, points: Floats, size: Size, plan: Correction) -> Floats:
     """A map that is positive on the lesion and zero at the points. `margin` is the logits less the threshold's."""
     scale = np.divide(size, mask.shape[::-1])
     steps = scale / scale.min()
@@ -56,25 +55,38 @@ def corrected_field(margin: Floats, mask: Mask, pixels: Pixels, points: Floats, 
         return np.asarray(map_coordinates(plane, (points / scale - 0.5).T[::-1], order=1, mode="nearest"))
 
     distance = _signed_distance(mask, steps) if mask.any() else _first_guess(margin, places, x, y)
-    radius = max(MIN_RADIUS_PX, float(np.sqrt(np.count_nonzero(distance > 0) * steps.prod() / np.pi)))
-    radius += plan.reach_gain * float(np.abs(at_points(distance)).max())
+    rows, columns = np.nonzero(distance >= min(0, distance.max()))
+    radius = max(MIN_RADIUS_PX, float(np.sqrt(len(rows) * steps.prod() / np.pi)))
+    centre = np.array([x[0, columns].mean(), y[rows, 0].mean()], np.float32)
+    # Where the frame cuts the lesion, a point on the frame is on the border already.
+    on_frame = np.minimum(points, size - points).min(axis=1) < FRAME_MARGIN_PX * scale.min()
+    moving = ~(on_frame & (at_points(distance) > 0))
+    points, places = points[moving], places[moving]
+    radius += plan.reach_gain * float(np.abs(at_points(distance)).max(initial=0))
     field = plan.distance_weight / radius * distance
     if mask.any():  # what was filled in or left out keeps its side
         agreed = np.where((margin > 0) == mask, margin, 0)
         field += plan.logit_weight * agreed.clip(-plan.logit_limit, plan.logit_limit)
-    lab = cv2.split(lab_of(cv2.GaussianBlur(resized(pixels, mask.shape[::-1]), (0, 0), COLOUR_SMOOTHING_PX)))
-    kernels = []
-    for place, colour in zip(places.tolist(), np.transpose([at_points(plane) for plane in lab]).tolist(), strict=True):
-        near, far = (
-            np.exp(-0.5 * ((x - place[0]) / (radii * radius)) ** 2)
-            * np.exp(-0.5 * ((y - place[1]) / (radii * radius)) ** 2)
-            for radii in (plan.near_radii, plan.far_radii)
+    if not len(points):
+        return np.asarray(field, np.float32)
+    length = np.hypot(x - centre[0], y - centre[1]) + 1e-3
+    outward = (x - centre[0]) / length, (y - centre[1]) / length
+
+    def gaussian(place: list[float], radii: float) -> Floats:
+        across, down = (
+            np.exp(-0.5 * ((axis - at) / (radii * radius)) ** 2) for axis, at in zip((x, y), place, strict=True)
         )
-        unlike = sum((plane - value) ** 2 for plane, value in zip(lab, colour, strict=True))
-        alike = np.exp(-0.5 / plan.alike_delta_e**2 * unlike)
-        kernels.append(plan.everywhere + plan.near * near + far * (plan.far + plan.alike * alike))
+        return np.asarray(across * down)
+
+    errors, kernels = at_points(field), []
+    agreement = float(errors.mean() ** 2 / (np.mean(errors**2) + 1e-9)) ** 4
+    everywhere = plan.everywhere + plan.agreeing * agreement * max(0, len(points) - 3)
+    for place, way in zip(places.tolist(), np.transpose([at_points(plane) for plane in outward]).tolist(), strict=True):
+        sector = np.exp((outward[0] * way[0] + outward[1] * way[1] - 1) / plan.sector_radians**2)
+        around = plan.near * gaussian(place, plan.near_radii) + plan.far * gaussian(place, plan.far_radii)
+        kernels.append(everywhere + plan.sector * sector + around)
     covariance = np.array([at_points(kernel) for kernel in kernels]) + CLICK_VARIANCE * np.eye(len(points))
-    weights = np.linalg.solve(covariance.T, at_points(field))
+    weights = np.linalg.solve(covariance.T, errors)
     return np.asarray(field - np.tensordot(weights, kernels, 1), np.float32)
 
 

@@ -34,9 +34,9 @@ LEAST_USEFUL_JACCARD = 0.3  # the paper's clustering, the weakest model here, sc
 FOLDS = 5
 PHOTOS_FOR_REVIEW_LIMIT, PHOTOS_FOR_WEIGHTS = 100, 200  # with fewer, only the confidence's level is fitted
 RIDGE = 0.002
-NETWORK_FEATURES = ("expected_overlap", "halo", "contrast")  # under cross-validation, more found failures no better
+NETWORK_FEATURES = ("expected_overlap", "margin", "sharpness")  # under cross-validation, more found failures no better
 REVIEW_LIMITS = (FAILURE_JACCARD, 0.8)  # within these, the least confident share is flagged
-SHARE_TO_FLAG: dict[Method, float] = {"unet": 0.28, "clustering": 0.3}
+SHARE_TO_FLAG: dict[Method, float] = {"unet": 0.26, "clustering": 0.3}
 
 
 def remembering(model: Model) -> Model:
@@ -143,7 +143,7 @@ def calibration_of(features: list[dict[str, float]], jaccard: Floats, shares: Fl
     offset = np.array([sum(weight * photo[name] for name, weight in weights.items()) for photo in features])
     (level,), expected = logistic_fit(np.empty((len(features), 0)), offset - offset.mean(), jaccard, shares)
     if refits_review:
-        limit = np.quantile(expected, SHARE_TO_FLAG[card.method], weights=shares, method="inverted_cdf")
+        limit = np.quantile(expected, SHARE_TO_FLAG[card.method])
         review_below = float(np.clip(limit, *REVIEW_LIMITS))
     return Calibration(
         intercept=round(float(level - offset.mean()), 4), weights=weights, review_below=round(review_below, 3)

@@ -46,17 +46,18 @@ class Postprocessing(_Part):
 class Correction(_Part):
     """How points move a border: see `analysis.points`. Lengths are in radii of the lesion."""
 
-    logit_weight: float = Field(default=0.5, ge=0)
-    logit_limit: float = Field(default=7, gt=0)
+    logit_weight: float = Field(default=0.3, ge=0)
+    logit_limit: float = Field(default=3.5, gt=0)
     distance_weight: float = Field(default=6, gt=0)
-    everywhere: float = Field(default=1.0, ge=0)  # this and the next three are variances of the border's error
-    near: float = Field(default=0.7, gt=0)
-    far: float = Field(default=0, ge=0)
-    alike: float = Field(default=0, ge=0)
-    near_radii: float = Field(default=0.6, gt=0)
-    far_radii: float = Field(default=1, gt=0)
-    alike_delta_e: float = Field(default=10, gt=0)
-    reach_gain: float = Field(default=0, ge=0)  # lengths grow by this much of the farthest point's distance
+    everywhere: float = Field(default=0.3, ge=0)  # this and the next three are variances of the border's error
+    near: float = Field(default=1, gt=0)
+    far: float = Field(default=1.5, ge=0)
+    sector: float = Field(default=1.9, ge=0)
+    agreeing: float = Field(default=3, ge=0)  # added to `everywhere` for each point after the third, if all pull alike
+    near_radii: float = Field(default=0.08, gt=0)
+    far_radii: float = Field(default=1.2, gt=0)
+    sector_radians: float = Field(default=0.4, gt=0)
+    reach_gain: float = Field(default=1.5, ge=0)  # the radius grows by this much of the farthest point's distance
 
 
 class Calibration(_Part):
