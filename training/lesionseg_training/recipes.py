@@ -24,8 +24,8 @@ def _mean_of(*heads: str) -> Blend:
 SINGLE_STYLES = {style: Blend(heads={ALL_MASKS: 1}, offset=blend.offset) for style, blend in ONE_HEAD_STYLES.items()}
 GROUP_STYLES: dict[Style, Blend] = {
     "tight": _mean_of("traced_early", "traced_late"),
-    "balanced": _mean_of(*GROUP_HEADS, ALL_MASKS),
-    "wide": _mean_of("polygon_early", "polygon_late"),
+    "balanced": _mean_of(ALL_MASKS),
+    "wide": _mean_of("polygon_late", ALL_MASKS),
 }
 
 

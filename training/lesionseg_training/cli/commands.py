@@ -9,18 +9,21 @@ from lesionseg.api import own_models
 from lesionseg.cli.data import pairs_of, splits_of
 from lesionseg.errors import LesionsegError
 from lesionseg.evaluation import report
+from lesionseg.evaluation.metrics import mean_interval
 from lesionseg.evaluation.scoring import score_pairs, summarise
-from lesionseg.evaluation.tuning import check_is_useful, remembering
-from lesionseg.methods.models import find_folder, load_model, read_card
+from lesionseg.evaluation.tuning import calibrated, check_is_useful, remembering
+from lesionseg.methods.models import find_folder, load_model, read_card, write_card
 from lesionseg.options import Options
 from lesionseg.runtime.cpus import available_cpus
-from lesionseg.runtime.files import check_is_new
+from lesionseg.runtime.files import check_is_new, write_whole
+from lesionseg_training.clustering import searched
 from lesionseg_training.data import download as downloading
 from lesionseg_training.data.distilling import distil
 from lesionseg_training.data.examples import load, load_unlabelled
 from lesionseg_training.export.weights import load_weights
 from lesionseg_training.format1 import recipe_of
 from lesionseg_training.recipes import RECIPES
+from lesionseg_training.scene import fitted_classifiers
 from lesionseg_training.tuning import tuned
 
 
@@ -78,7 +81,7 @@ def train(arguments: Namespace) -> None:
     model = remembering(trained.model)
     if parent:  # a clinic's few photos can move the confidence's level, but cannot refit its weights
         model = model.with_card(confidence=parent.confidence)
-    model = tuned(splits.development, model, recipe, threads)
+    model = tuned(splits.development, watched, unlabelled, model, recipe, threads)
     scores = score_pairs(splits.development, model, Options(), threads)
     report.write_scores(run / "scores.csv", scores)
     summary, card = summarise(scores), model.card
@@ -86,6 +89,26 @@ def train(arguments: Namespace) -> None:
     trained.write(arguments.out, model.with_card(scores={"development": summary}).card)
     print(f"On the photos set aside, {card.style} at threshold {card.threshold}:\n\n{report.as_text(scores)}")
     print(f"\nWrote {arguments.out}.")
+
+
+def scene(arguments: Namespace) -> None:
+    threads = arguments.threads or available_cpus()
+    examples = load(splits_of(arguments).training, threads)
+    unlabelled = load_unlabelled(arguments.unlabelled, threads) if arguments.unlabelled else []
+    write_whole(arguments.out, fitted_classifiers(examples, unlabelled).model_dump_json().encode() + b"\n")
+    print(f"Wrote {arguments.out}.")
+
+
+def clustering(arguments: Namespace) -> None:
+    check_is_new(arguments.out)
+    threads, splits = arguments.threads or available_cpus(), splits_of(arguments)
+    start = load_model(find_folder("clustering", arguments.start, own_models()))
+    model = calibrated(splits.development, searched(load(splits.training[: arguments.photos], threads), start), threads)
+    before, after = (score_pairs(splits.development, each, Options(), threads) for each in (start, model))
+    write_card(arguments.out, model.with_card(scores={"development": summarise(after)}).card)
+    mean, low, high = mean_interval([new.jaccard - old.jaccard for old, new in zip(before, after, strict=True)])
+    print(f"On the photos set aside, against {start.name}: {mean:+.4f} (95% CI {low:+.4f} to {high:+.4f}).")
+    print(f"Wrote {arguments.out}.")
 
 
 def paper(arguments: Namespace) -> None:
