@@ -125,7 +125,9 @@ class MeasureOptions(ScaleOptions):
     method: Method | None = Field(default=None, description="The method that found the border.")
     model: str | None = Field(default=None, pattern=r"^[^\x00-\x1f]{1,255}$", description="The model's name.")
     model_sha256: str | None = Field(
-        default=None, pattern="^[0-9a-f]{64}$", description="Without it, the model of that name is looked up."
+        default=None,
+        pattern="^([0-9a-f]{64}|unknown)$",
+        description="The model's checksum, or `unknown`. Without it, the model of that name is looked up.",
     )
     style: Style | None = Field(default=None, description="The style that it was drawn in.")
     threshold: float | None = Field(default=None, gt=0, lt=1, description="The level that it was cut at.")
