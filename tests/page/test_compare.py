@@ -1,5 +1,6 @@
 import json
 import re
+from pathlib import Path
 
 import pytest
 from playwright.sync_api import expect
@@ -84,3 +85,12 @@ def test_a_border_that_a_person_drew_is_sent_in(ui):
     expect(ui["#pair-figures"]).to_contain_text("The border before is drawn by a person")
     ui["#pair-keep"].uncheck()
     expect(ui["#pair-figures"]).to_contain_text("The border before is automatic")
+
+
+def test_photos_whose_saved_model_is_gone_can_be_compared(ui):
+    saved = Path(__file__).with_name("review-1")
+    ui.drop(saved / "review.json", saved / "synthetic-1.jpg", saved / "synthetic-2.jpg")
+    ui.expect_photos(2)
+    ui.press("Compare two photos")
+    settle(ui)
+    expect(ui["#pair-json"]).to_be_enabled()

@@ -3,6 +3,7 @@
 import csv
 import json
 import subprocess
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -118,6 +119,8 @@ def test_a_folder_run_opens_with_its_borders_scale_and_provenance(ui, tmp_path):
     subprocess.run([LESIONSEG, "segment", photos, "--out", results, *options], check=True)
     run = {row["file"]: row for row in table((results / "results.csv").read_bytes())}
     (results / "anna/IMG_0001_segmentation.png").write_bytes(encoded(blob(50)))
+    moved = results / next(row["mask"] for file, row in run.items() if not file.startswith(("anna/", "bob/")))
+    moved.write_bytes(encoded(np.roll(decoded(moved.read_bytes()), 1, axis=1)))  # its area stays
     ui.drop(photos, results)
     ui.expect_photos(3)
     rows, archive = ui.rows(), ui.all_masks()
@@ -128,6 +131,15 @@ def test_a_folder_run_opens_with_its_borders_scale_and_provenance(ui, tmp_path):
     same = ("model", "model_sha256", "provenance", "confidence", "needs_review", "area_mm2")
     assert [rows["photos/bob/IMG_0001.JPG"][column] for column in same] == [run["bob/IMG_0001.JPG"][c] for c in same]
     assert [rows["photos/anna/IMG_0001.JPG"][column] for column in same[:3:2]] == ["fast", "corrected"]
+    assert sorted(row["provenance"] for row in rows.values()) == ["automatic", "corrected", "corrected"]
+
+
+def test_a_table_of_the_first_format_without_its_manifest_says_that_the_checksum_is_unknown(ui):
+    run = Path(__file__).parents[1] / "batch/format1"
+    ui.drop(run / "photos/a.jpg", run / "out/a_segmentation.png", run / "out/results.csv")
+    ui.expect_photos(1)
+    row = ui.rows()["a.jpg"]
+    assert (row["provenance"], row["method"], row["model_sha256"]) == ("automatic", "clustering", "unknown")
 
 
 def test_a_run_of_the_first_format_opens_and_gives_no_mask_to_another_patient(ui, tmp_path):

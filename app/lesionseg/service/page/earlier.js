@@ -6,7 +6,14 @@ import { endAlike, shown } from "./names.js";
 import { stepOf } from "./review-file.js";
 
 const SAME_SCALE = 0.002; // relative
+const ROUNDING = 1e-5; // relative: a row has six digits
 const READ_ANEW = ["dicom", "ruler"];
+
+/** A stroke that keeps the area still moves the centroid. */
+function isAsInRow(measurements, figures) {
+  const agrees = ([name, value]) => Math.abs(measurements[name] - value) <= ROUNDING * value;
+  return measurements.area_px === figures.area_px && Object.entries(figures).every(agrees);
+}
 
 export class Earlier {
   /** The entries of saved reviews whose photos have not come. They are saved again with the open photos. */
@@ -20,7 +27,7 @@ export class Earlier {
     this.entries = [...this.entries.filter((old) => !isReplaced(old)), ...entries];
   }
 
-  /** `result` is what a table says of the mask: { origin, area_px, mm_per_pixel, sha256 }, or null. */
+  /** `result` is what a table says of the mask: { origin, figures, mm_per_pixel, sha256 }, or null. */
   addMask(photo, file, result) {
     const stamp = JSON.stringify([file.name, file.size, file.lastModified, result]);
     if (stamp !== this.#masks.get(photo)?.stamp) this.#masks.set(photo, { file, result, stamp, isNew: true });
@@ -60,7 +67,7 @@ export class Earlier {
     const stated = wasChecked ? { ...origin, provenance: "automatic" } : origin;
     let border = new Border({ recipe, origin: stated, mask: file, edited: !isModels, pending: true });
     const { measurements } = await border.measure(photo.file, false, photo.scaleQuery);
-    const wasPaintedOver = isModels && measurements.area_px !== result.area_px;
+    const wasPaintedOver = isModels && !isAsInRow(measurements, result.figures);
     if (wasPaintedOver) border = border.withOutlines(border.outlines);
     return { step: { border, checked: wasChecked && !wasPaintedOver }, scale };
   }

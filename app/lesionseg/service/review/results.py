@@ -12,14 +12,15 @@ from lesionseg.reading.tables import Row, Table, read_table
 from lesionseg.writing.tables import COLUMNS
 
 MANIFEST = "manifest.json"
-UNKNOWN_SHA256 = "0" * 64  # the first format has it only in the manifest; today's model of that name may be another
+UNKNOWN_SHA256 = "unknown"  # the first format has it only in the manifest; today's model of that name may be another
+_OF_THE_MASK = ("area_px", "centroid_x_px", "centroid_y_px")
 
 
 @dataclass(frozen=True)
 class Recorded:
     file: str  # the photo, as the table names it
     sha256: str | None  # of the photo
-    area_px: float | None  # shows whether the mask has been painted over since
+    figures: dict[str, float | None]  # show whether the mask has been painted over since
     origin: dict[str, Any]  # as /measure takes it
     mm_per_pixel: float | None  # where it was given, so that the photo would not show it again
 
@@ -50,7 +51,7 @@ def _recorded(table: Table, row: Row, model_sha256: str, was_scaled: bool | None
     return Recorded(
         file=row.cells["file"],
         sha256=cell("photo_sha256") or None,
-        area_px=number("area_px"),
+        figures={label: number(label) for label in _OF_THE_MASK if label in row.cells},
         origin=origin,
         mm_per_pixel=number("mm_per_pixel_x") if is_given else None,
     )

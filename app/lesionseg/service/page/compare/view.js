@@ -77,7 +77,7 @@ class ComparisonView {
   }
 
   #post(format) {
-    const { method, model, style } = this.#photos.after.recipe;
+    const { method, model, style } = this.#photos.after.border.asked({}).recipe; // a saved border's model may be gone
     const [query, fields] = [{ format, method, model, style }, {}];
     for (const side of SIDES) {
       const photo = this.#photos[side];
