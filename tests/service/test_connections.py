@@ -6,7 +6,7 @@ import httpx
 import numpy as np
 import pytest
 
-from tests.service.support import audit_line, eventually, head, metric, problem_code, reply, sending
+from tests.service.support import audit_line, eventually, head, json_lines, metric, problem_code, reply, sending
 from tests.support import encoded, jpeg, running_server
 
 
@@ -73,6 +73,30 @@ def test_endless_headers_are_refused(server):
 def test_what_is_not_a_request_gets_a_problem(server, start):
     response = reply(sending(server.port, start))
     assert problem_code(response, 400) == "bad_request" and audit_line(server, response)["status"] == 400
+
+
+@pytest.mark.parametrize(
+    ("target", "rest_of_body", "status", "code"),
+    [
+        ("/segment", b"no size\r\n", 400, "bad_request"),
+        ("/segment", b"0\r\nLong: " + b"a" * 65_536, 431, "headers_too_large"),
+        ("/nowhere", b"no size\r\n", 404, "not_found"),
+    ],
+    ids=["chunk", "trailer", "already refused"],
+)
+def test_a_body_that_breaks_off_gets_one_answer_and_one_audit_line(server, target, rest_of_body, status, code):
+    def lines_until(response):
+        line, lines = audit_line(server, response), json_lines(server.log())
+        return lines[: lines.index(line)]
+
+    earlier = len(lines_until(httpx.get(f"{server.url}/health"))) + 1
+    connection = sending(server.port, head(target, Transfer_Encoding="chunked") + b"3\r\nabc\r\n")
+    audit_line(server, httpx.get(f"{server.url}/health"))  # by now the request has begun
+    connection.sendall(rest_of_body)
+    answers = rest(connection)
+    assert answers.startswith(b"HTTP/1.1 %d" % status) and answers.count(b"x-request-id") == 1
+    lines = lines_until(httpx.get(f"{server.url}/health"))[earlier:]
+    assert [(line["status"], line["outcome"]) for line in lines if line["route"] != "/health"] == [(status, code)]
 
 
 def test_an_offer_of_http2_is_declined_and_the_upload_taken(server):

@@ -3,14 +3,13 @@
 import json
 
 from fastapi import APIRouter, Request, Response
-from pydantic import Field
 
 from lesionseg.analysis.change.options import SIDES, CompareOptions, ComparisonFormat, naming
 from lesionseg.engine import Job
-from lesionseg.options import Method
 from lesionseg.pipeline import compare_photos
 from lesionseg.service.answering import answer, described, job_of, query_of, sent_border
 from lesionseg.service.problems import documented
+from lesionseg.service.schemas import ModelQuery
 from lesionseg.service.uploads import MASK, OUTLINES, PHOTO, Fields, Form
 from lesionseg.writing.comparison import ComparisonReply
 from lesionseg.writing.comparison_picture import encode_comparison
@@ -32,9 +31,7 @@ REPLIES = documented() | {
 router = APIRouter()
 
 
-class CompareQuery(CompareOptions):
-    method: Method = "unet"
-    model: str = Field(default="default", description="One of the method's models in GET /models.")
+class CompareQuery(ModelQuery, CompareOptions):
     format: ComparisonFormat = "json"
 
 

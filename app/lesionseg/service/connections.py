@@ -10,6 +10,7 @@ from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
 from lesionseg.engine import Engine, Job
 from lesionseg.errors import LesionsegError
 from lesionseg.service.problems import problem
+from lesionseg.service.uploads import BODY_FAULT
 
 MAX_HEADERS_BYTES = 65_536
 
@@ -22,7 +23,7 @@ class Connection(HttpToolsProtocol):
         self._engine, self._settings = engine, engine.settings
         self._timer: asyncio.TimerHandle | None = None
         self._bytes_since_body = 0
-        self._in_body = self._close_after_body = False
+        self._in_body = self._close_after_body = self._refused = False
 
     def _allow(self, seconds: float | None) -> None:
         if self.flow.write_paused:  # a further request must not buy time for a reply that is not being read
@@ -40,6 +41,8 @@ class Connection(HttpToolsProtocol):
         self._allow(None)
 
     def data_received(self, data: bytes) -> None:
+        if self._refused:
+            return
         self._unset_keepalive_if_required()
         self._bytes_since_body += len(data)
         try:
@@ -61,8 +64,13 @@ class Connection(HttpToolsProtocol):
         self.parser.feed_data(b"\r\n".join([*lines, b"", rest]))
 
     def _refuse(self, code: str, message: str) -> None:
+        error, self._refused = LesionsegError(code, message), True
+        if self._in_body:  # the request has begun, so it sends the one answer and writes the one audit line
+            self.scope["state"][BODY_FAULT], self._close_after_body = error, True
+            self.on_message_complete()
+            return
         with Job(self._engine, "other") as job:
-            reply = problem(job.refusal(LesionsegError(code, message)))
+            reply = problem(job.refusal(error))
             job.record.status = status = HTTPStatus(reply.status_code)
             reply.headers.update({"connection": "close", "x-request-id": job.record.request_id})
             lines = [f"HTTP/1.1 {status} {status.phrase}".encode(), *map(b": ".join, reply.raw_headers)]

@@ -4,7 +4,7 @@ from typing import Literal
 
 from pydantic import BaseModel, Field
 
-from lesionseg.options import Format, MeasureOptions, Method, Options, PictureOptions, Style
+from lesionseg.options import Checked, Format, MeasureOptions, Method, Options, PictureOptions, Style
 from lesionseg.service.problems import documented
 from lesionseg.service.uploads import MASK, OUTLINES, PHOTO, Form
 from lesionseg.writing.formats import MEDIA_TYPES
@@ -20,9 +20,13 @@ class MeasureQuery(ReplyQuery, MeasureOptions):
         return MeasureOptions.checked(**self.model_dump(include=set(MeasureOptions.model_fields), exclude_unset=True))
 
 
-class SegmentQuery(ReplyQuery, Options):
+class ModelQuery(Checked):
     method: Method = "unet"
     model: str = Field(default="default", description="One of the method's models in GET /models.")
+
+
+class SegmentQuery(ModelQuery, ReplyQuery, Options):
+    pass
 
 
 class ModelEntry(BaseModel):

@@ -18,6 +18,7 @@ from lesionseg.runtime.budget import gone
 Fields: TypeAlias = dict[str, bytes]
 
 TRICKLE_BYTES, TRICKLE_S = 100_000, 1.0  # an upload that is slower gives way when room is short
+BODY_FAULT = "body_fault"  # in a request's state: why the connection ended its body early
 _FILE_NAME = b'; filename=""'
 FILE = {"type": "string", "format": "binary", "contentMediaType": "application/octet-stream"}
 PHOTO = FILE | {"description": "JPEG, PNG, TIFF, BMP, WebP, AVIF, HEIC, JPEG 2000 or DICOM."}
@@ -126,6 +127,8 @@ class Uploads:
         settings, clock = upload.job.engine.settings, asyncio.get_running_loop().time
         deadline = clock() + settings.upload_timeout_s
         async for chunk in request.stream():
+            if fault := request.scope["state"].pop(BODY_FAULT, None):
+                raise fault
             now = clock()
             try:
                 upload.add(len(chunk), now)

@@ -15,7 +15,7 @@ from lesionseg.analysis.change.outcome import (
     SizeChange,
 )
 from lesionseg.analysis.change.warnings import ComparisonCaution
-from lesionseg.writing.reply import Reply
+from lesionseg.writing.reply import AsJson, Reply
 
 _CHANGES: dict[Change, str] = {
     "larger": "Larger",
@@ -26,7 +26,7 @@ _CHANGES: dict[Change, str] = {
 
 
 @dataclass(frozen=True)
-class ComparisonReply:
+class ComparisonReply(AsJson):
     """What differs between two photos of one lesion. It does not say what a change means."""
 
     aligned: Annotated[bool, Field(description="False: the photos were not shown to be the same patch of skin.")]
@@ -60,18 +60,8 @@ class ComparisonReply:
         }
         return cls(**same | written)
 
-    def json(self) -> bytes:
-        return _SCHEMA.dump_json(self)
 
-    def model_dump(self, **options: Any) -> dict[str, Any]:
-        """What the service sends, as a dictionary. The options are pydantic's."""
-        return dict(_SCHEMA.dump_python(self, **options))
-
-    def model_dump_json(self, **options: Any) -> str:
-        return _SCHEMA.dump_json(self, **options).decode()
-
-
-_SCHEMA = TypeAdapter(ComparisonReply)
+ComparisonReply._schema = TypeAdapter(ComparisonReply)
 
 
 def headline(comparison: Comparison | ComparisonReply) -> str:

@@ -2,7 +2,7 @@
 
 import base64
 from dataclasses import dataclass, field
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, ClassVar, Self
 
 import cv2
 import numpy as np
@@ -49,8 +49,24 @@ def _outlines(border: Border) -> list[list[Point]]:
     return [list(zip(*ring.T.tolist(), strict=True)) for ring in border.rings]
 
 
+class AsJson:
+    """Writes the fields of a reply, and none that a subclass adds."""
+
+    _schema: ClassVar[TypeAdapter[Any]]
+
+    def json(self) -> bytes:
+        return self._schema.dump_json(self)
+
+    def model_dump(self, **options: Any) -> dict[str, Any]:
+        """What the service sends, as a dictionary. The options are pydantic's."""
+        return dict(self._schema.dump_python(self, **options))
+
+    def model_dump_json(self, **options: Any) -> str:
+        return self._schema.dump_json(self, **options).decode()
+
+
 @dataclass(frozen=True)
-class Reply:
+class Reply(AsJson):
     """A border, its measurements and where it came from."""
 
     image: ImageSize
@@ -106,23 +122,13 @@ class Reply:
         """uint8 (height, width): 255 lesion, 0 skin."""
         return np.asarray(cv2.imdecode(np.frombuffer(self.png, np.uint8), cv2.IMREAD_GRAYSCALE))
 
-    def json(self) -> bytes:
-        return _SCHEMA.dump_json(self)
-
-    def model_dump(self, **options: Any) -> dict[str, Any]:
-        """What the service sends, as a dictionary. The options are pydantic's."""
-        return dict(_SCHEMA.dump_python(self, **options))
-
-    def model_dump_json(self, **options: Any) -> str:
-        return _SCHEMA.dump_json(self, **options).decode()
-
     @classmethod
     def model_validate(cls, values: object) -> Self:
-        return cls(**vars(_SCHEMA.validate_python(values)))
+        return cls(**vars(cls._schema.validate_python(values)))
 
     @classmethod
     def model_validate_json(cls, text: str | bytes) -> Self:
-        return cls(**vars(_SCHEMA.validate_json(text)))
+        return cls(**vars(cls._schema.validate_json(text)))
 
 
-_SCHEMA = TypeAdapter(Reply)
+Reply._schema = TypeAdapter(Reply)
