@@ -218,3 +218,9 @@ def test_an_experts_mask_is_read_and_its_photo_is_no_mask():
 def test_the_service_measures_a_mask_in_any_form(client, name):
     reply = client.post("/measure", files={"file": saved(PIXELS, "JPEG"), "mask": FORMS[name]})
     assert np.array_equal(decoded(reply.json()["mask_png"]), MASK)
+
+
+def test_a_hollow_band_that_an_experts_flood_fill_left_is_read():
+    band = cv2.circle(np.zeros((400, 400), np.uint8), (200, 200), 180, 255, 6)
+    cv2.ellipse(band, (200, 200), (175, 175), 0, 0, 50, 255, 30)
+    assert np.array_equal(read_mask(band, (400, 400)), band > 0)

@@ -21,6 +21,7 @@ from lesionseg.reading.polarity import checked_polarity, either_polarity
 from lesionseg.reading.sources import Source, file_of, picture_of_image
 
 _IGNORE_LABEL = 255  # PASCAL VOC's
+_PEN_SHARE = 0.06  # of the shape's length: the broadest line that is taken for an outline
 _OUTLINE_SHARE = 0.2  # of the area that it encloses: the most that a stroke round a lesion covers
 
 
@@ -76,12 +77,18 @@ def _layers(samples: Samples) -> tuple[Floats, Floats | None, bool]:
     return reduce(np.maximum, planes), alpha, False
 
 
+def _breadth(mask: Mask) -> float:
+    return 2 * float(cv2.distanceTransform(np.pad(mask, 1).view(np.uint8), cv2.DIST_L2, 3).max())
+
+
 def _check_filled(mask: Mask) -> None:
     left, top, width, height = bounds(mask)
     window = mask[top : top + height, left : left + width]
     if (area := np.count_nonzero(window)) < _OUTLINE_SHARE * window.size:
         outsides = cv2.findContours(window.view(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]
-        if area < _OUTLINE_SHARE * sum(map(cv2.contourArea, outsides)):
+        hollow = area < _OUTLINE_SHARE * sum(map(cv2.contourArea, outsides))
+        # An expert's flood fill can leave a hollow band too, but one that is broader in places than a pen.
+        if hollow and _breadth(window) <= max(4, _PEN_SHARE * max(width, height)):
             raise bad_mask("is a line round an empty shape, so it may be an outline that was not filled")
 
 
