@@ -1,4 +1,5 @@
 import inspect
+import io
 import re
 import shlex
 import shutil
@@ -7,6 +8,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+from PIL import Image
 
 import lesionseg
 from lesionseg.cli import main
@@ -83,3 +85,32 @@ def test_the_worked_example_gives_a_table_and_crops(tmp_path, monkeypatch):
     table = names["table"]
     assert list(table["dx"]) == ["nv", "mel", "nv"] and table["jaccard"].min() > 0.5 and table["area_px"].min() > 0
     assert len(list(tmp_path.glob("results/*/*_crop.png"))) == len(rows(tmp_path / "results")) == 3
+
+
+@pytest.mark.parametrize(
+    ("call", "code"),
+    [
+        (lambda data: lesionseg.export(None, "mask"), "bad_parameter"),
+        (lambda data: lesionseg.export(lesionseg.segment(PHOTO, "clustering"), ["mask"]), "bad_parameter"),
+        (
+            lambda data: lesionseg.export(*lesionseg.segment_many([b""], "clustering", keep_going=True), "mask"),
+            "empty_file",
+        ),
+        (lambda data: lesionseg.segment(PHOTO, ["unet"]), "unknown_method"),
+        (lambda data: lesionseg.evaluate([data]), "bad_parameter"),
+        (lambda data: lesionseg.evaluate(data, only=["photo0.jpg"]), "bad_parameter"),
+        (lambda data: lesionseg.evaluate(data, metadata=data / "table.csv", group_by=3), "bad_parameter"),
+        (lambda data: lesionseg.evaluate(data, metadata=data), "unreadable_file"),
+    ],
+)
+def test_a_wrong_argument_raises_our_error(tmp_path, call, code):
+    with pytest.raises(lesionseg.LesionsegError) as refusal:
+        call(write_dataset(tmp_path, 1))
+    assert refusal.value.code == code
+
+
+def test_an_image_that_was_closed_unread_is_not_called_damaged():
+    with Image.open(io.BytesIO(PHOTO)) as image:
+        pass
+    with pytest.raises(lesionseg.LesionsegError, match="closed"):
+        lesionseg.segment(image, "clustering")

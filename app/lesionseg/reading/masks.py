@@ -108,7 +108,7 @@ def _lesion(picture: Picture, samples: Samples, photo: Photo | None, ours: bool)
 
 
 @contextmanager
-def _of_the_mask() -> Iterator[None]:
+def naming_the_mask() -> Iterator[None]:
     try:
         yield
     except LesionsegError as error:
@@ -122,7 +122,7 @@ def read_mask(source: Source, photo: Photo | Size, max_pixels: int = MAX_PIXELS,
     """
     size, seen = (photo.size, photo) if isinstance(photo, Photo) else (photo, None)
     admit, held_bytes = (seen.picture.admit, seen.held_bytes) if seen else (None, 0)
-    with _of_the_mask():
+    with naming_the_mask():
         picture = _opened(source, seen, max_pixels, admit)
     if picture.upright_size != size:
         raise LesionsegError(
@@ -131,6 +131,6 @@ def read_mask(source: Source, photo: Photo | Size, max_pixels: int = MAX_PIXELS,
             f"{size[0]} x {size[1]}. Save the mask at the photo's size.",
         )
     admit_mask(replace(picture, admit=admit, held_bytes=held_bytes))
-    with _of_the_mask():
+    with naming_the_mask():
         samples = picture.checked(picture.load())
     return np.asarray(samples) if picture.format == "DICOM" else _lesion(picture, samples, seen, ours)

@@ -60,8 +60,15 @@ def file_of(source: object) -> tuple[bytes, str]:
 def picture_of_image(image: Image.Image, max_pixels: int) -> Picture:
     """Of a copy, since the caller may go on to change or close the image."""
     check_size(*image.size, max_pixels)
-    with decoding(image.format or "image"):
-        image.load()  # it turns a TIFF upright, so the orientation is read afterwards
+    closed = getattr(image, "fp", True) is None
+    try:
+        with decoding(image.format or "image"):
+            image.load()  # it turns a TIFF upright, so the orientation is read afterwards
+    except LesionsegError:
+        if not closed:
+            raise
+        message = "The PIL image was closed before it was read. Pass it while it is open, or pass its path."
+        raise LesionsegError("unreadable_file", message) from None
     samples = others.without_unused_alpha(image) if image.format == "BMP" else tiff.as_stored(image)
     picture = Picture("image", image.size, held(samples.copy()), profile=image.info.get("icc_profile"))
     turn = 1 if image.format == "TIFF" else turn_of(image.info)
