@@ -8,6 +8,7 @@ from pydicom.encaps import get_frame
 
 import lesionseg
 from lesionseg.reading import read_photo
+from lesionseg.reading.dicom import read_dataset
 from tests.dicom.files import CLOSE, EXACT, GREYS, changed, kind, parsed, through, with_frame, written
 from tests.reading.forms import (
     GREY,
@@ -158,6 +159,15 @@ def test_a_deflated_file_is_inflated_only_as_far_as_its_pixels():
     padded = parsed(kind("deflated"))
     padded.add_new("DataSetTrailingPadding", "OB", bytes(20_000_000))
     assert len(read_photo(written(padded)).dicom.buffer.getvalue()) < 1_000_000
+
+
+def test_a_deflated_file_without_pixels_gives_its_attributes():
+    dataset = parsed(kind("deflated"))
+    del dataset.PixelData
+    assert refusal(read_photo, written(dataset)).code == "truncated_file"
+    dataset.SOPClassUID, dataset.Manufacturer = uid.Comprehensive3DSRStorage, "lesionseg"
+    assert read_dataset(written(dataset)).Manufacturer == "lesionseg"
+    assert refusal(read_photo, written(dataset)).code == "not_a_photograph"
 
 
 @pytest.mark.parametrize(

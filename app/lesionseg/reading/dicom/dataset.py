@@ -60,7 +60,10 @@ def read_dataset(data: bytes, admit: Admit | None = None) -> Dataset:
     """A deflated file is inflated only as far as the end of its pixel data."""
     if (start := _deflated_from(data)) is None:
         return _parsed(data)
-    element = pixel_element(_parsed(_inflated(data, start, _MAX_DEFLATED_ATTRIBUTE_BYTES)))
+    attributes = _parsed(_inflated(data, start, _MAX_DEFLATED_ATTRIBUTE_BYTES))
+    if "PixelData" not in attributes:  # a report, for one
+        return attributes
+    element = pixel_element(attributes)
     if element.length > MAX_BYTES:
         message = f"The deflated DICOM file holds over {MAX_BYTES // 10**6} MB of pixels. Send a reduced copy."
         raise LesionsegError("too_many_bytes", message)
