@@ -65,3 +65,24 @@ def test_a_correction_of_a_photo_that_was_replaced_before_the_upgrade_is_kept(ph
     resume(photos, out)
     assert [path.read_bytes() for path in (out / "replaced_results").iterdir()] == [corrected]
     assert column(out, "provenance")["a.jpg"] == "automatic" and "b.jpg" not in column(out, "file")
+
+
+@pytest.mark.parametrize("resumed", [False, True])
+def test_a_shipped_model_that_was_replaced_is_named_by_its_release(photos, out, tmp_path, monkeypatch, capsys, resumed):
+    if resumed:
+        monkeypatch.setattr("lesionseg.batch.manifest.__version__", "9.0.0")
+        resume(photos, out)
+    card = shutil.copytree(RELEASED / "clustering", tmp_path / "later/clustering") / "model.json"
+    card.write_text(json.dumps(json.loads(card.read_text()) | {"threshold": 0.3}))
+    monkeypatch.setattr("lesionseg.methods.models.SHIPPED", tmp_path / "later")
+    assert segment(photos, out, "--mm-per-pixel", 0.1) == 2
+    message = capsys.readouterr().err
+    assert all(part in message for part in ("--model", "lesionseg 0.1.0", "models/clustering", "CHANGELOG", "--out"))
+    assert resume(photos, out) != 2
+
+
+def test_a_refusal_gives_the_options_that_resume(photos, out, capsys):
+    assert segment(photos, out, "--model", RELEASED / "clustering", "--scale", "ruler") == 2
+    assert "give --mm-per-pixel 0.1 and drop --scale." in capsys.readouterr().err
+    assert segment(photos, out, "--model", "paper-2") == 2
+    assert "give --method clustering and, as --model, default" in capsys.readouterr().err

@@ -30,17 +30,31 @@ def _described(model: Model | None, options: Options) -> dict[str, Any]:
     }
 
 
-def _differences(earlier: dict[str, Any], now: dict[str, Any], model: Model | None) -> list[str]:
-    if earlier["model"] is None or model is None:
-        if (earlier["model"] is None) != (model is None):
-            return ["command"]
-    elif earlier["format_version"] == 1:
-        if not model.is_named_by(earlier["model"]):
-            return ["model"]
-    elif earlier["model"]["sha256"] != model.sha256:
-        return ["model"]
+def _other_model(earlier: dict[str, Any], model: Model) -> tuple[str, str]:
+    method, name, release = earlier["method"], earlier["model"]["name"], earlier["versions"]["lesionseg"]
+    if (method, name) != (model.card.method, model.name):
+        return f"another model, {name}", f"give --method {method} and, as --model, {name} or the path of its folder"
+    folder = "clustering" if (method, name) == ("clustering", "default") else name
+    return (
+        f"another model that was also called {name}",
+        f"give that model's folder as --model (if it came with lesionseg {release}, that is models/{folder} of that "
+        "release; see CHANGELOG.md)",
+    )
+
+
+def _difference(earlier: dict[str, Any], now: dict[str, Any], model: Model | None) -> tuple[str, str] | None:
+    """What else the earlier results were made with, and how to ask for that again."""
+    if (earlier["model"] is None) != (model is None):
+        return "another command", f"run lesionseg {'measure' if model else 'segment'}"
+    if model:
+        was = earlier["model"]
+        if not (model.is_named_by(was) if earlier["format_version"] == 1 else was["sha256"] == model.sha256):
+            return _other_model(earlier, model)
     settings = {"style": "balanced", "scale": None} | earlier["settings"]  # format 1 had neither
-    return [name for name, value in now["settings"].items() if settings[name] != value]
+    changed = [name for name, value in now["settings"].items() if settings[name] != value]
+    flags = {f"--{name.replace('_', '-')}": settings[name] for name in changed}
+    steps = (f"drop {flag}" if value is None else f"give {flag} {value}" for flag, value in flags.items())
+    return (f"another {' and '.join(changed)}", " and ".join(steps)) if changed else None
 
 
 def claim(out: Path, model: Model | None, options: Options) -> None:
@@ -60,15 +74,16 @@ def claim(out: Path, model: Model | None, options: Options) -> None:
             earlier = json.loads((out / MANIFEST).read_bytes())
             if earlier["format_version"] > FORMAT_VERSION:
                 raise LesionsegError("folder_in_use", f"The results in {out} are a later version's. Update lesionseg.")
-            changed, manifest["started"] = _differences(earlier, manifest, model), earlier["started"]
+            difference = _difference(earlier, manifest, model)
+            manifest |= {name: earlier[name] for name in ("started", "versions")}
         except (ValueError, KeyError, TypeError):
             raise foreign from None
-        if changed:
-            advice = "give that model's folder as --model, or " * (changed == ["model"])
+        if difference:
+            other, step = difference
             raise LesionsegError(
                 "folder_in_use",
-                f"The results in {out} were made with another {' and '.join(changed)} (see its {MANIFEST}). "
-                f"They are never mixed or overwritten: {advice}name another --out.",
+                f"The results in {out} were made with {other}, and results are never mixed or overwritten. "
+                f"To go on with them, {step}. To start afresh, name another --out.",
             )
         if earlier["format_version"] == FORMAT_VERSION:
             return
