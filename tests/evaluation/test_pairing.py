@@ -32,6 +32,21 @@ def test_a_published_layout_needs_no_flags_and_its_tables_join(tmp_path, layout)
     assert len({row["image"] for row in scores}) == COUNT and min(float(row["jaccard"]) for row in scores) > 0.7
 
 
+@pytest.mark.parametrize(
+    ("photo", "mask"),
+    [
+        ("p.jpg", "p-mask.png"),
+        ("p.jpg", "p Segmentation.png"),
+        ("p.jpg", "p.gt.png"),
+        ("TrainImages/p.jpg", "TrainMasks/p.png"),
+        ("images/arm_lesion.jpg", "masks/arm_lesion.png"),
+        ("images/arm-seg.jpg", "masks/arm-seg.png"),
+    ],
+)
+def test_other_spellings_are_paired(tmp_path, photo, mask):
+    assert found(put(tmp_path, [photo], [mask])) == {photo: mask}
+
+
 def test_tune_reads_a_published_layout(tmp_path):
     build(tmp_path / "data", "ph2")
     assert run("tune", tmp_path / "data", "--method", "clustering", "--out", tmp_path / "model") == 0

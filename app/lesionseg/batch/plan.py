@@ -63,7 +63,7 @@ def _find(paths: list[Path], masks: Path | None, out: Path, pairing: bool) -> tu
         files[name] = entry = Entry(path.parent, path.name)
         if len(paths) == 1 or not is_picture(PurePosixPath(name), entry.open):
             named.append(Picture(name, entry))
-        for other in path.parent.glob(f"{glob.escape(stem_of(path.name))}[._]*") if pairing else ():
+        for other in path.parent.glob(f"{glob.escape(stem_of(path.name))}[-_. ]*") if pairing else ():
             beside[name.removesuffix(path.name) + other.name] = Entry(path.parent, other.name)
     photos, found = photos_and_masks(files | beside, paths[0], masks) if pairing or masks else sort_out(files)
     return list(dict.fromkeys([photo for photo in photos if photo.file in files] + named)), found

@@ -15,7 +15,7 @@ from lesionseg.reading.photo import read_photo
 from lesionseg.reading.photo_files import FILE_ENDINGS, MASK_ENDING, Entry, folded, is_photo, is_picture, stem_of
 
 _PH2_ENDING = "_lesion"  # clinics name photos so too
-_MASK_NAME = re.compile(rf"(?is)(.+)({MASK_ENDING}|_mask|_gt|_seg|{_PH2_ENDING})")
+_MASK_NAME = re.compile(rf"(?is)(.+)([-_. ](?:segmentation|mask|gt|seg)|{_PH2_ENDING})")
 _MASK_WORDS = frozenset(
     {"mask", "masks", "gt", "gts", "seg", "segs", "segmentation", "segmentations", "label", "labels"}
     | {"annotation", "annotations", "groundtruth", "ground", "truth"}
@@ -47,7 +47,8 @@ class Pairing:
 
 
 def _words(folder: str) -> list[str]:
-    return re.findall(r"[^\W\d_]+|\d+", folded(folder))
+    """`TrainMasks` has two, like `train_masks`."""
+    return re.findall(r"[^\W\d_]+|\d+", folded(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", folder)))
 
 
 @lru_cache(1024)
@@ -174,9 +175,14 @@ def pair_up(photos: list[Picture], masks: list[Picture]) -> Pairing:
         in_full = [file for file in files if _names(file)[0] == name]
         return in_full or [file for file in files if _names(file)[1] == name] or files
 
+    def photos_of(mask: Picture) -> list[str]:
+        """An ending may be part of the photo's own name, as in `arm_lesion.jpg` and `masks/arm_lesion.png`."""
+        folder, name, ending = _parts(mask.file)
+        return (nearest(folder, _names(mask.file)[1]) if ending else []) or nearest(folder, name)
+
     claims: dict[str, list[Picture]] = defaultdict(list)
     doubts: dict[str, str] = {}
-    for mask, files in sorted(((m, nearest(*_parts(m.file)[:2])) for m in masks), key=lambda both: len(both[1])):
+    for mask, files in sorted(((mask, photos_of(mask)) for mask in masks), key=lambda both: len(both[1])):
         # Of a.jpg and a.png, one may have a mask that bears its suffix, which leaves the other.
         files = [f for f in files if not any(_parts(m.file)[1] == _names(f)[0] for m in claims.get(f, ()))] or files
         if len(files) == 1:
