@@ -1,9 +1,10 @@
 #!/usr/bin/env bash
-# Builds both images with buildah and tries them as their own user, on loopback. Needs root and curl, and no
-# Docker engine. The base image is made once and kept; set BASE_IMAGE to use another, or SKIP_BUILD=1 to try the
+# Builds both images with buildah and tries them as their own user, on loopback. Needs root, curl and openssl, and
+# no Docker engine. The base image is made once and kept; set BASE_IMAGE to use another, or SKIP_BUILD=1 to try the
 # images that were built last.
 set -euo pipefail
 cd "$(dirname "$0")/.."
+command -v buildah >/dev/null || { echo "buildah is not installed." >&2; exit 1; }
 export BUILDAH_ISOLATION=chroot STORAGE_DRIVER=vfs
 base=${BASE_IMAGE:-localhost/lesionseg-base}
 work=$(mktemp -d)

@@ -1,4 +1,4 @@
-"""The mask as a DICOM Segmentation that 3D Slicer, OHIF and Weasis load."""
+"""The mask as a DICOM Segmentation for OHIF, Weasis and, where there is a scale, 3D Slicer."""
 
 import highdicom
 import numpy as np
@@ -57,7 +57,7 @@ def _add_what_viewers_need(output: Dataset, finding: Finding) -> None:
     frame.PlanePositionSequence = [item(ImagePositionPatient=[0, 0, 0])]
     if "SegmentIdentificationSequence" in shared:
         frame.add(shared.pop("SegmentIdentificationSequence"))
-    if finding.scale:  # Slicer needs this too, but any placeholder would be shown as millimetres
+    if finding.scale:  # Slicer refuses a missing, empty or zero spacing, and would show any other as millimetres
         shared.PixelMeasuresSequence = [item(PixelSpacing=pixel_spacing(finding.scale.spacing), SpacingBetweenSlices=1)]
 
 
