@@ -8,7 +8,7 @@ import lesionseg
 from lesionseg.analysis.change.transforms import inverse, magnification, moved
 from lesionseg.reading.synthetic import synthetic_photo
 from tests.change.pairs import ANOTHER, BEFORE, GROWN, RETAKEN, SIZE, SPOTS_OF_SKIN, miss_px, photo, skin
-from tests.change.retakes import Skin, dermatoscope, photographed, smoothed, spread, swollen
+from tests.change.retakes import Skin, dermatoscope, grown, photographed, smoothed, spread, swollen
 from tests.page.driver import dicom
 from tests.support import decoded, encoded, jaccard
 
@@ -120,6 +120,14 @@ def test_without_texture_on_the_skin_the_change_is_unknown_until_millimetres_are
     areas = result.before.measurements.area_mm2, result.after.measurements.area_mm2
     assert result.area_change == pytest.approx(areas[1] / areas[0] - 1, abs=1e-3)
     assert magnification(np.array(result.transform)) == pytest.approx(0.9, abs=0.01)
+
+
+def test_faint_skin_that_matches_at_one_magnification_only_gives_the_scale():
+    faded = np.rint(0.15 * skin().pixels + 0.85 * np.array([215, 172, 155])).astype(np.uint8)
+    subject = Skin(np.where(skin().mask[..., None], skin().pixels, faded), skin().mask)
+    result = compare(photographed(subject, 3, 900), photographed(grown(subject, 1.3, None), 4, 1000, 40))
+    assert (result.change, result.relative_scale) == ("larger", "skin")
+    assert result.area_change_range[0] < 0.3 < result.area_change_range[1]
 
 
 def test_a_scale_that_the_skin_contradicts_calls_no_change():

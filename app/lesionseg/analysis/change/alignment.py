@@ -3,7 +3,7 @@
 Every `transform` here leads from before's photo to after's. Evidence is defined in `patches.Fit`.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from operator import attrgetter
 
 import cv2
@@ -23,11 +23,14 @@ NEAR_PATCHES = 40
 NEAR_SKIN_RADII = 0.12  # a lesion's faint margin grows with it
 FAR_SKIN_RADII, FAR_SKIN_SHARE = 1.5, 0.35  # far skin lies beyond this, or is the outermost share of what is seen
 GROWTH_FACTORS = np.exp(np.arange(-0.56, 0.57, 0.02))  # of the diameter: up to three times the area
+PEAK_WIDTH = 0.09  # to each side, in the factor's logarithm
+CLEAR_PEAK = 1.2  # times the best score beyond that width
 
 # Photos of different lesions give evidence of up to 7 (benchmarks/compare_accuracy.py), and retakes mostly above 20.
 PROMISING, CONFIRMS, SAME_SKIN, SAME_LESION, PLAIN = 2.5, 4.0, 7.0, 10.0, 30.0
 CONFIRMING_SHIFT_PX = 1.2
 MOST_SCALE_SD = 0.015
+FAINT_SCALE_SD = 0.03  # as found on simulated pairs whose scale rests on the sweep; their patches claim far less
 
 
 @dataclass(frozen=True)
@@ -113,21 +116,26 @@ def matched(before: View, after: View) -> Transform | None:
     return next((transform for transform in found if transform is not None), None)
 
 
-def _swept(before: View, after: View, transform: Transform, margin: float) -> Transform:
-    """A lesion that grew evenly matches itself at the wrong magnification. Try the others, on all the skin at once."""
+def _swept(before: View, after: View, transform: Transform, margin: float) -> tuple[Transform, bool]:
+    """A lesion that grew evenly matches itself at the wrong magnification. Try the others, on all the skin at once.
+
+    Gives the best, and whether it stands clear of those that are not next to it.
+    """
     first, second = _laid(before, after, transform, SWEEP_PX)
     fixed, moving = (view.texture(_skin(view, view.lesion, margin)) for view in (first, second))
     reach = int(0.4 * min(first.radius, SWEEP_PX)) + 3  # growth to one side moves the lesion's centre
     shape = [fft.next_fast_len(length + reach, True) for length in fixed.shape]
-    spectrum, best, found = fft.rfft2(fixed, shape).conj(), -np.inf, np.eye(3)
+    spectrum, peaks, found = fft.rfft2(fixed, shape).conj(), [], []
     for factor in GROWTH_FACTORS:
         guess = similarity(factor, first.centre, first.centre)
         trial = cv2.warpAffine(moving, guess[:2], first.size, flags=cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP)
         scores = np.roll(fft.irfft2(spectrum * fft.rfft2(trial, shape), shape), (reach, reach), (0, 1))
         _, peak, _, place = cv2.minMaxLoc(scores[: 2 * reach + 1, : 2 * reach + 1])
-        if peak > best:
-            best, found = peak, guess @ similarity(1, (reach, reach), place)
-    return np.asarray(inverse(second.from_photo) @ found @ first.from_photo)
+        peaks.append(peak)
+        found.append(guess @ similarity(1, (reach, reach), place))
+    best = np.argmax(peaks)
+    rival = np.max(peaks, where=np.abs(np.log(GROWTH_FACTORS / GROWTH_FACTORS[best])) > PEAK_WIDTH, initial=0)
+    return inverse(second.from_photo) @ found[best] @ first.from_photo, peaks[best] > CLEAR_PEAK * rival
 
 
 def _far_margin(before: View, after: View, transform: Transform) -> float:
@@ -152,7 +160,8 @@ def by_skin(before: View, after: View, transform: Transform) -> Trial | None:
     The far skin is asked first, since a lesion that swells may push the near skin aside.
     """
     for margin in (_far_margin(before, after, transform), NEAR_SKIN_RADII):
-        best = _refined(before, after, _swept(before, after, transform, margin), margin)
+        swept, is_clear = _swept(before, after, transform, margin)
+        best = from_sweep = _refined(before, after, swept, margin)
         if best.evidence < SAME_SKIN:
             best = max(best, _refined(before, after, transform, margin), key=_evidence)
         if best.evidence >= SAME_SKIN and best.scale_sd <= MOST_SCALE_SD:
@@ -162,4 +171,8 @@ def by_skin(before: View, after: View, transform: Transform) -> Trial | None:
         trial = _tried(before, after, transform, side, NEAR_SKIN_RADII)
         if trial.evidence >= CONFIRMS and trial.shift_px < CONFIRMING_SHIFT_PX and trial.scale_sd <= MOST_SCALE_SD:
             return trial
+    # Or where the patches bear out the one magnification at which all the skin matches.
+    agrees = abs(np.log(magnification(from_sweep.transform) / magnification(swept))) < FAINT_SCALE_SD
+    if is_clear and agrees and from_sweep.evidence >= CONFIRMS and from_sweep.scale_sd <= MOST_SCALE_SD:
+        return replace(from_sweep, scale_sd=FAINT_SCALE_SD)
     return None

@@ -33,11 +33,6 @@ def magnification(transform: Transform) -> float:
     return float(np.sqrt(abs(np.linalg.det(transform[:2, :2]))))
 
 
-def turn(transform: Transform) -> float:
-    """In radians, clockwise on the screen."""
-    return float(np.arctan2(transform[1, 0] - transform[0, 1], transform[0, 0] + transform[1, 1]))
-
-
 def corners(size: Size) -> Floats:
     return np.array([(0, 0), (size[0], 0), size, (0, size[1])], np.float64)
 
