@@ -254,7 +254,7 @@ class Job:
     def refusal(self, error: BaseException) -> LesionsegError:
         """What the client is told of `error`, which becomes the audit line's outcome. A bug of ours is logged."""
         if isinstance(error, LesionsegError):
-            refusal = LesionsegError(error.code, error.message)
+            refusal = type(error)(error.code, error.message)
         elif isinstance(error, MemoryError):
             message = "The service is short of memory. Try again, or send a reduced copy."
             refusal = LesionsegError("out_of_memory", message)

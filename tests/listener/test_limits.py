@@ -6,12 +6,13 @@ from concurrent.futures import ThreadPoolExecutor
 
 import httpx
 import pytest
+from PIL import Image
 from prometheus_client.parser import text_string_to_metric_families
 
 from tests.dicom.files import changed, parsed
 from tests.listener.support import calling, is_listening, photo, running_listener, send
 from tests.service.support import AUTHORIZED, KEYS, eventually, sending
-from tests.support import free_port, jpeg
+from tests.support import encoded, free_port, jpeg
 
 LIMIT, BEGUN = 2_000_000, 200_000
 
@@ -59,6 +60,13 @@ def test_with_memory_full_it_says_to_try_again(listener, archive):
     eventually(lambda: metric(listener, "held_bytes") == 0)
     assert listener.audit()[-1]["outcome"] == "disconnected"
     assert send(listener, file).Status == 0
+
+
+def test_a_photo_that_could_never_fit_in_memory_is_refused_for_good(archive):
+    with running_listener(archive.port, max_memory_bytes=500_000_000) as small:
+        status = send(small, photo(picture=encoded(Image.new("RGB", (8000, 8000)), "JPEG")))
+        assert status.Status == 0xC000 and status.ErrorComment.startswith("out_of_memory")
+        assert send(small, photo()).Status == 0
 
 
 def test_silent_callers_hold_nobody_up_and_are_dropped(listener, archive):

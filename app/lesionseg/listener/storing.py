@@ -9,6 +9,7 @@ from lesionseg.listener.archive import Archive
 from lesionseg.listener.settings import ListenerSettings
 from lesionseg.options import Options
 from lesionseg.reading.dicom import read_dataset
+from lesionseg.runtime.budget import NeverFits
 from lesionseg.writing.dicom import is_our_result, results
 
 # PS3.4 B.2.3: A7xx is "out of resources", which senders try again; Cxxx is "cannot understand", which they do not.
@@ -26,7 +27,8 @@ _COMMENT_CHARACTERS = 64  # of the value representation LO
 def refused(job: Job, error: BaseException) -> Dataset:
     """The status for `error`, which goes in the job's audit line too."""
     refusal, status = job.refusal(error), Dataset()
-    status.Status = job.record.status = _STATUSES.get(refusal.code, BAD_PHOTO)
+    number = BAD_PHOTO if isinstance(refusal, NeverFits) else _STATUSES.get(refusal.code, BAD_PHOTO)
+    status.Status = job.record.status = number
     status.ErrorComment = textwrap.shorten(f"{refusal.code}: {refusal}", _COMMENT_CHARACTERS, placeholder="...")
     return status
 

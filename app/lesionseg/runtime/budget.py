@@ -11,6 +11,10 @@ LONGEST_WAIT_S = 60.0  # for memory that other work will give back
 BRIEF_WAIT_S = 1.0  # for memory in uploads and replies, which only their clients can give back
 
 
+class NeverFits(LesionsegError):
+    """Work that needs more than the whole budget, so that trying again is no use."""
+
+
 def busy() -> LesionsegError:
     return LesionsegError("overloaded", "The service is busy. Try again in a second, or add replicas.")
 
@@ -61,7 +65,7 @@ class Budget:
                 f"This picture needs about {needed / 1e9:.1f} GB of memory, more than the service has. "
                 "Send a reduced copy, or a JPEG."
             )
-            raise LesionsegError("out_of_memory", message)
+            raise NeverFits("out_of_memory", message)
         with self._changed:
             started = progressed = time.monotonic()
             needed = max(needed, share.working)
