@@ -32,6 +32,9 @@ def test_two_photos_are_compared_with_linked_zoom_faded_and_printed_on_one_page(
     open_pair(ui, GROWN)
     expect(ui["#pair-verdict"]).to_contain_text("Larger")
     expect(ui["#pair-figures"]).to_contain_text("Outward")
+    ui.page.set_viewport_size({"width": 1280, "height": 640})
+    expect(ui["#pair-print"]).to_be_in_viewport(ratio=1)
+    settle(ui)
 
     width = borders(ui)[0][2]
     ui["#pair-panes .stage"].last.press("+")

@@ -30,6 +30,17 @@ def test_a_phone_shows_several_photos_with_the_open_one_and_hints_that_can_be_re
     assert min(term.bounding_box()["width"] for term in ui["#help dt"].all()) > 250
 
 
+def test_a_correction_does_not_move_the_photo_on_a_phone(ui):
+    ui.page.set_viewport_size({"width": 390, "height": 844})
+    ui.add("a.jpg")
+    ui.add("b.jpg")
+    place = ui["#picture"].bounding_box()
+    ui.click((450, 240))
+    ui.settle()
+    expect(ui["#list"]).to_contain_text("Corrected, unsaved")
+    assert ui["#picture"].bounding_box() == place
+
+
 @pytest.mark.parametrize("size", [(1280, 800), (1280, 640), (1024, 768)])
 def test_print_is_in_sight_on_a_laptop(ui, automatic, size):
     ui.page.set_viewport_size({"width": size[0], "height": size[1]})

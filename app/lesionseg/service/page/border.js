@@ -6,7 +6,7 @@ import { installed } from "./models.js";
 export const DEFAULT_RECIPE = { method: "unet", model: "default", style: null, points: [], at: null };
 const DRAWN = { provenance: "drawn" };
 
-const asQuery = (points) => points?.map((point) => point.map((value) => value.toFixed(1))).join(";");
+export const asQuery = (points) => points?.map((point) => point.map((value) => value.toFixed(1))).join(";");
 const scaled = (points, by) => points.map((point) => point.map((value, axis) => value * by[axis]));
 
 function segmentQuery({ points, at, ...rest }, by = [1, 1]) {

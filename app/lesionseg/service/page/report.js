@@ -4,7 +4,7 @@ import { $, html, pathOf, setAttributes, setText, svg } from "./dom.js";
 import { figureRows, rulerMark, scaleBar, sizeTiles } from "./figures.js";
 import { bounds, clamp } from "./geometry.js";
 import { shown } from "./names.js";
-import { METHODS, patientText, scaleText, verdict, warningsOf } from "./wording.js";
+import { METHODS, patientText, printedNow, scaleText, verdict, warningsOf } from "./wording.js";
 
 const PAPER_MM = { whole: 100, closeUp: 76 }; // about how wide each picture prints
 const CLOSE_UP_ROOM = 1.35; // times the lesion's size
@@ -67,7 +67,7 @@ export function setUpReport(worklist) {
     $("print").disabled = !photo?.result;
   });
   addEventListener("beforeprint", () => {
-    $("report-date").textContent = `Printed ${new Date().toLocaleString("en-GB", { dateStyle: "long", timeStyle: "short" })}`;
+    $("report-date").textContent = printedNow();
   });
   $("print").onclick = () => print();
 }

@@ -12,6 +12,7 @@ export const listed = (items) =>
   items.slice(0, MOST_LISTED).join(", ") + (items.length > MOST_LISTED ? ` and ${items.length - MOST_LISTED} more` : "");
 export const short = (value) => Number(value.toPrecision(4));
 export const percent = (share) => `${Math.round(share * 100)}%`;
+export const printedNow = () => `Printed ${new Date().toLocaleString("en-GB", { dateStyle: "long", timeStyle: "short" })}`;
 
 export function number(value, digits) {
   if (value === null) return "–";

@@ -3,7 +3,7 @@
 import { html, svg } from "../dom.js";
 import { scaleBar } from "../figures.js";
 import { shown } from "../names.js";
-import { patientText, scaleText } from "../wording.js";
+import { patientText, printedNow, scaleText } from "../wording.js";
 import { legend, notes, table, verdict, warnings } from "./figures.js";
 import { TITLES, lesionBox, sceneOf } from "./scene.js";
 
@@ -23,12 +23,11 @@ function figure(scene, layer) {
 
 export function report(photos, result) {
   const scene = sceneOf(photos, result);
-  const printed = `Printed ${new Date().toLocaleString("en-GB", { dateStyle: "long", timeStyle: "short" })}`;
   const scales = scene.layers.map(({ side, photo }) => html("p", { class: "note" }, `${TITLES[side]}: ${scaleText(photo)}`));
   const model = result.after.model ?? result.before.model;
   const source = html("p", { class: "note" }, model ? `Model ${model.name} (${model.sha256.slice(0, 12)}).` : "");
   return [
-    html("header", {}, html("h1", {}, "Comparison of two photos"), html("p", {}, printed)),
+    html("header", {}, html("h1", {}, "Comparison of two photos"), html("p", {}, printedNow())),
     html("div", { class: "verdict" }, ...verdict(result)),
     html("div", { class: "pictures" }, ...scene.layers.map((layer) => figure(scene, layer))),
     legend(),

@@ -1,6 +1,7 @@
 // Comparing two of the open photos: which they are, the request, and what is shown of its reply.
 
 import { post } from "../api.js";
+import { asQuery } from "../border.js";
 import { download, html, setAttributes, setText } from "../dom.js";
 import { parted, shown } from "../names.js";
 import { notes, table, verdict, warnings } from "./figures.js";
@@ -11,7 +12,6 @@ import { SIDES, sceneOf } from "./scene.js";
 
 const FEWEST_MARKS = 2;
 const byDate = (a, b) => (a.dicom?.date && b.dicom?.date ? a.dicom.date.localeCompare(b.dicom.date) : 0);
-const written = (points) => points.map((point) => point.map((value) => value.toFixed(1))).join(";");
 
 class ComparisonView {
   #choices = [];
@@ -86,10 +86,10 @@ class ComparisonView {
       if (kept) fields[`${side}_outlines`] = JSON.stringify(photo.outlines);
       Object.assign(query, {
         [`${side}_provenance`]: kept ? photo.provenance : null,
-        [`${side}_at`]: photo.recipe.at && written([photo.recipe.at]),
+        [`${side}_at`]: photo.recipe.at && asQuery([photo.recipe.at]),
         [`${side}_mm_per_pixel`]: photo.mmPerPixel,
         [`${side}_mm_per_pixel_y`]: photo.mmPerPixel && photo.mmPerPixel * photo.pixelAspect,
-        [`${side}_landmarks`]: this.#landmarks && written(this.#landmarks[side]),
+        [`${side}_landmarks`]: asQuery(this.#landmarks?.[side]),
       });
     }
     return post("compare", query, fields, this.#request.signal);
