@@ -79,10 +79,10 @@ def fitted_classifiers(examples: list[Example], unlabelled: list[Pixels]) -> Cla
         if clustering.predict(view.pixels).heads[ONLY_HEAD].max() < 0
     )
     bare = (skin.pixels for example in examples if (skin := views.bare_skin(example, SIZE, rng)))
-    skin = _table(recoloured(pixels, rng) if rng.random() < 0.5 else pixels for pixels in bare)
+    skins = _table(recoloured(pixels, rng) if rng.random() < 0.5 else pixels for pixels in bare)
     small = photos[: len(examples)][[example.target.mean() < 255 * SMALL_SHARE for example in examples]]
     not_dermoscopy = _classifier(np.vstack([others, nearer]), photos, names, NOT_DERMOSCOPY_FALSE_ALARMS)
     return Classifiers(
         not_dermoscopy=not_dermoscopy.model_copy(update={"limits": _limits(photos, names)}),
-        fills_frame=_classifier(filling, np.vstack([skin, small]), names, FILLS_FRAME_FALSE_ALARMS),
+        fills_frame=_classifier(filling, np.vstack([skins, small]), names, FILLS_FRAME_FALSE_ALARMS),
     )

@@ -8,11 +8,11 @@ from typing import Any
 from lesionseg.imaging.arrays import Floats
 from lesionseg.methods.cards import NETWORK_FILE, Card
 from lesionseg.methods.models import Model, model_of, write_card
-from lesionseg.methods.prediction import UNLIKE_SKIN
+from lesionseg.methods.prediction import BARE_SKIN, UNLIKE_SKIN
 from lesionseg.runtime.files import write_whole
 from lesionseg_training import networks
 from lesionseg_training.export.convert import exported
-from lesionseg_training.export.probe import with_probe
+from lesionseg_training.export.probe import with_probes
 from lesionseg_training.export.weights import save_weights
 from lesionseg_training.fitting.loop import Data, fit
 from lesionseg_training.fitting.runs import claim_run, fingerprint, fingerprint_of
@@ -51,8 +51,8 @@ def train(
     samples = [recipe.framing.input_for(example.pixels) for example in data.training[:CHECKED_PHOTOS]]
     file, outputs, errors = exported(network, recipe, samples)
     if recipe.dinov2 and len(data.training) >= PHOTOS_FOR_PROBE:
-        file = with_probe(file, recipe, data.training, data.unlabelled)
-        outputs = outputs.model_copy(update={"features": (UNLIKE_SKIN,)})
+        file = with_probes(file, recipe, data)
+        outputs = outputs.model_copy(update={"features": (UNLIKE_SKIN, BARE_SKIN)})
     record = {"cpu_minutes": round(progress.cpu_seconds / 60, 1), "onnx_against_keras": errors}
     card = Card(
         method="unet",

@@ -1,25 +1,18 @@
-"""Fits what follows a new network, on the development photos: its styles, its cut, "no lesion" and its confidence."""
+"""Fits what follows a new network, on the development photos: its styles, its cut and its confidence."""
 
 import numpy as np
-from scipy.special import expit, logit
+from scipy.special import logit
 
-from lesionseg.analysis.cutting import blended
 from lesionseg.evaluation import tuning
 from lesionseg.evaluation.datasets import Pair
 from lesionseg.evaluation.drawing import Way
-from lesionseg.imaging.arrays import Pixels
 from lesionseg.methods.cards import ONE_HEAD_STYLES
 from lesionseg.methods.models import Model
 from lesionseg.options import Style
-from lesionseg.reading import read_photo
-from lesionseg_training.data.examples import Example
-from lesionseg_training.data.views import bare_skin
 from lesionseg_training.recipes import Recipe
 
 WAYS: dict[Style, Way] = {"tight": "traced", "wide": "polygon"}
-PHOTOS_FOR_STYLE, PHOTOS_FOR_MIN_PEAK = 30, 200
-MIN_PEAKS = (0.6, 0.7, 0.8, 0.85, 0.9, 0.93, 0.95, 0.97)
-LOST_LESION_COST = 3  # against that of an outline on bare skin
+PHOTOS_FOR_STYLE = 30
 
 
 def _with_fitted_styles(pairs: list[Pair], model: Model, threads: int) -> Model:
@@ -36,28 +29,7 @@ def _with_fitted_styles(pairs: list[Pair], model: Model, threads: int) -> Model:
     return model.with_card(styles=styles)
 
 
-def _with_fitted_min_peak(examples: list[Example], unlabelled: list[Pixels], model: Model) -> Model:
-    """The peak that best parts photos of lesions from crops of the bare skin beside them."""
-    rng, size = np.random.default_rng(0), (256, 192)
-    bare = [skin.pixels for example in examples if (skin := bare_skin(example, size, rng))]
-    if len(bare) < PHOTOS_FOR_MIN_PEAK:
-        return model
-    lesions, skins = (
-        expit(
-            [blended(model.predict_for(read_photo(pixels)), model.card.styles["balanced"]).max() for pixels in photos]
-        )
-        for photos in ([example.pixels for example in examples] + unlabelled, bare)
-    )
-    min_peak = min(MIN_PEAKS, key=lambda peak: LOST_LESION_COST * np.mean(lesions < peak) + np.mean(skins >= peak))
-    return model.with_card(postprocessing=model.card.postprocessing.model_copy(update={"min_peak": min_peak}))
-
-
-def tuned(
-    pairs: list[Pair], examples: list[Example], unlabelled: list[Pixels], model: Model, recipe: Recipe, threads: int
-) -> Model:
-    """`examples` are the `pairs` in memory."""
-    if recipe.postprocessing.min_peak:
-        model = _with_fitted_min_peak(examples, unlabelled, model)
+def tuned(pairs: list[Pair], model: Model, recipe: Recipe, threads: int) -> Model:
     if len(recipe.heads) > 1:
         model = _with_fitted_styles(pairs, model, threads)
     if recipe.tunes_threshold:

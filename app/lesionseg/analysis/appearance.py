@@ -15,6 +15,10 @@ def _quantiles(values: Floats) -> list[float]:
     return [float(ordered[int(share * (ordered.size - 1))]) for share in _QUANTILES]
 
 
+def _gradient(plane: Floats) -> Floats:
+    return cv2.morphologyEx(plane, cv2.MORPH_GRADIENT, np.ones((3, 3), np.uint8))
+
+
 def appearance_of(pixels: Pixels) -> dict[str, float]:
     """Taken at a third of the standard size, once hair is smoothed away."""
     trimmed = pixels[: len(pixels) // 3 * 3, : pixels.shape[1] // 3 * 3]
@@ -26,9 +30,9 @@ def appearance_of(pixels: Pixels) -> dict[str, float]:
     rim[len(rim) // 5 : -len(rim) // 5, rim.shape[1] // 5 : -rim.shape[1] // 5] = False
     rim = rim & lit if (rim & lit).any() else lit
     level = luma + 40
-    contrast = cv2.morphologyEx(luma, cv2.MORPH_GRADIENT, np.ones((3, 3), np.uint8)) / level
-    red, blue = (red - 128) / level, (blue - 128) / level
-    colour_edges = sum(cv2.morphologyEx(plane, cv2.MORPH_GRADIENT, np.ones((3, 3), np.uint8)) for plane in (red, blue))
+    contrast = _gradient(luma) / level
+    red, blue = (np.asarray((plane - 128) / level) for plane in (red, blue))
+    colour_edges = _gradient(red) + _gradient(blue)
     mottling = np.abs(cv2.GaussianBlur(luma, (0, 0), 1) - cv2.blur(luma, (15, 15))) / level
     dim, middle, bright = _quantiles(luma[rim])
     features = {

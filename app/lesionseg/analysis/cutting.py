@@ -9,7 +9,7 @@ from lesionseg.analysis.regions import Region, probabilities, select_region
 from lesionseg.imaging.arrays import Floats, Mask
 from lesionseg.methods.cards import Blend, Card
 from lesionseg.methods.framing import enlarged
-from lesionseg.methods.prediction import Prediction
+from lesionseg.methods.prediction import BARE_SKIN, Prediction
 from lesionseg.options import Style
 
 LEAST_STEP = 0.25  # in logits, between styles: where two borders met, rounding could put the inner one outside
@@ -46,6 +46,9 @@ def cut(
     logits = enlarged(blended(prediction, card.styles["balanced"]), prediction.size)
     lesion_map = probabilities(logits)
     balanced = _with_others(select_region(lesion_map, level, steps, visible, seed), prediction, level, card)
+    if seed is None and prediction.features.get(BARE_SKIN, 0) > 0 and balanced.mask.any():
+        # It stays on offer, for a person who knows better.
+        balanced = Region(np.zeros_like(lesion_map), np.zeros_like(balanced.mask), 0, [balanced, *balanced.others])
     if style == "balanced" or not balanced.mask.any():
         return Cut(level, logits, lesion_map, balanced, balanced)
     styled = enlarged(blended(prediction, card.styles[style]), prediction.size)

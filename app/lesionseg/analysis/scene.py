@@ -17,6 +17,7 @@ from lesionseg.imaging.arrays import Mask, Pixels
 from lesionseg.methods.prediction import UNLIKE_SKIN, Prediction
 
 WEIGHTS_FILE = Path(__file__).with_name("scene.json")
+UNEASY, CLEAR_LOGIT = -1.5, 1  # together they flag 0.7% of ISIC's training and validation photos
 FULL_FRAME_SHARE = 0.97
 MIN_SHARPNESS = 0.7  # which a Gaussian blur of about 0.4% of the width brings a typical photo down to
 _ROUNDING_VARIANCE = 0.08
@@ -29,11 +30,13 @@ class Classifier(BaseModel):
     weights: dict[str, list[float]]  # by feature, then by test
     limits: dict[str, tuple[float, float]] = {}  # a feature outside these says yes too
 
-    def says_yes(self, appearance: dict[str, float]) -> bool:
-        if any(not low <= appearance[name] <= high for name, (low, high) in self.limits.items()):
-            return True
+    def logit(self, appearance: dict[str, float]) -> float:
         values = np.array([appearance[name] for name in self.weights])
-        return bool(logsumexp(values @ np.array(list(self.weights.values())) + self.intercepts) > 0)
+        return float(logsumexp(values @ np.array(list(self.weights.values())) + self.intercepts))
+
+    def says_yes(self, appearance: dict[str, float]) -> bool:
+        outside = any(not low <= appearance[name] <= high for name, (low, high) in self.limits.items())
+        return outside or self.logit(appearance) > 0
 
 
 class Classifiers(BaseModel):
@@ -55,11 +58,15 @@ def _classifiers() -> Classifiers:
 def doubts_about(pixels: Pixels, prediction: Prediction, lesion: Mask, searched: bool) -> Doubts:
     """`searched` says that an empty `lesion` means none in the whole photo.
 
-    A network's own verdict stands where it has one. Where it is merely uneasy, the appearance decides.
+    A network's own verdict stands where it has one. Where it is merely uneasy, a clear appearance decides.
     """
     appearance, share = cache(lambda: appearance_of(pixels)), np.count_nonzero(lesion) / lesion.size
-    unlike = prediction.features.get(UNLIKE_SKIN, 0)
-    if unlike > 0 or (unlike > -1 and _classifiers().not_dermoscopy.says_yes(appearance())):
+    unlike, classifier = prediction.features.get(UNLIKE_SKIN), _classifiers().not_dermoscopy
+    if unlike is None:
+        other = classifier.says_yes(appearance())
+    else:
+        other = unlike > 0 or (unlike > UNEASY and classifier.logit(appearance()) > CLEAR_LOGIT)
+    if other:
         return Doubts(not_dermoscopy=True, fills_frame=False)
     no_border = share > FULL_FRAME_SHARE or (
         searched and not share and _classifiers().fills_frame.says_yes(appearance())

@@ -5,7 +5,9 @@ from dataclasses import dataclass, field
 from lesionseg.imaging.arrays import Floats, Size
 
 ONLY_HEAD = "lesion"  # of a method that draws in one way
-UNLIKE_SKIN = "unlike_skin"  # a network's feature: above -1 for 2% of dermoscopic photos, above 0 for 0.4%
+# Features of a network that serving knows by name.
+UNLIKE_SKIN = "unlike_skin"  # above -1 for 3% of dermoscopic photos, and above 0 for 0.3%
+BARE_SKIN = "bare_skin"  # above 0 where the strongest region is no more than a freckle or a stain
 
 
 @dataclass(frozen=True)

@@ -81,7 +81,7 @@ def train(arguments: Namespace) -> None:
     model = remembering(trained.model)
     if parent:  # a clinic's few photos can move the confidence's level, but cannot refit its weights
         model = model.with_card(confidence=parent.confidence)
-    model = tuned(splits.development, watched, unlabelled, model, recipe, threads)
+    model = tuned(splits.development, model, recipe, threads)
     scores = score_pairs(splits.development, model, Options(), threads)
     report.write_scores(run / "scores.csv", scores)
     summary, card = summarise(scores), model.card

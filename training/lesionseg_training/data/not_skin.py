@@ -24,10 +24,21 @@ def _noise(rng: Generator, cells: int) -> Floats:
     return cv2.resize(rng.standard_normal((cells, cells), np.float32), SIZE, interpolation=cv2.INTER_CUBIC)
 
 
+def _fibres(rng: Generator) -> Floats:
+    """Fur, grass or grain: noise that is drawn out along a bending direction."""
+    y, x = np.indices(SIZE[::-1], np.float32)
+    angle, noise = rng.uniform(0, np.pi) + 0.7 * _noise(rng, 4), _noise(rng, 170)
+    along = (
+        cv2.remap(noise, x + step * np.cos(angle), y + step * np.sin(angle), cv2.INTER_LINEAR, None, cv2.BORDER_REFLECT)
+        for step in range(-6, 7, 2)
+    )
+    return np.asarray(np.sum(list(along), axis=0) / 4)
+
+
 def _heap(rng: Generator, photo: Pixels) -> Pixels:
     """Shapes of all sizes that hide one another: the dead leaves model, which has the statistics of everyday scenes."""
     palette = _palette(rng)
-    canvas = np.full((*SIZE[::-1], 3), palette[0], np.uint8)
+    canvas: Pixels = np.full((*SIZE[::-1], 3), palette[0], np.uint8)
     for radius in sorted((log_uniform(rng, 3, 110) for _ in range(round(log_uniform(rng, 12, 300)))), reverse=True):
         colour = (palette[rng.integers(len(palette))] * rng.uniform(0.7, 1.2)).tolist()
         box = (
@@ -44,7 +55,12 @@ def _heap(rng: Generator, photo: Pixels) -> Pixels:
     if rng.random() < 0.4:  # haze or dusk
         canvas = cv2.addWeighted(canvas, fade := rng.uniform(0.35, 0.9), np.full_like(canvas, palette[-1]), 1 - fade, 0)
     shade = np.exp(sum(rng.uniform(0, 0.2) * _noise(rng, cells) for cells in (3, 10, 40, 120)))
-    return cv2.convertScaleAbs(cv2.GaussianBlur(canvas, (0, 0), log_uniform(rng, 0.3, 1.6)) * shade[..., None])
+    furry = rng.random() < 0.3
+    if furry:
+        shade *= np.exp(rng.uniform(0.08, 0.25) * _fibres(rng))
+    return cv2.convertScaleAbs(
+        cv2.GaussianBlur(canvas, (0, 0), log_uniform(rng, 0.3, 5 if furry else 1.6)) * shade[..., None]
+    )
 
 
 def _page(rng: Generator, photo: Pixels) -> Pixels:
@@ -54,7 +70,7 @@ def _page(rng: Generator, photo: Pixels) -> Pixels:
         words = "".join(rng.choice(list("etaoinshrdlu   "), int(rng.uniform(10, 26) / size)))
         cv2.putText(canvas, words, (25, y), cv2.FONT_HERSHEY_SIMPLEX, size, rng.uniform(0, 70, 3).tolist())
     light = np.exp(rng.choice([0, 0.1]) * (_noise(rng, 3) - 1))[..., None]
-    return cv2.convertScaleAbs(resized(canvas if rng.random() < 0.8 else ~canvas, SIZE) * light)
+    return np.asarray(cv2.convertScaleAbs(resized(canvas if rng.random() < 0.8 else ~canvas, SIZE) * light))
 
 
 def _screenshot(rng: Generator, photo: Pixels) -> Pixels:

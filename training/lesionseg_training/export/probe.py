@@ -1,34 +1,46 @@
-"""The output that says whether a picture is a dermoscopic photo, fitted to a trained encoder's early features.
+"""Two outputs that judge the whole picture, fitted to a trained encoder's features.
 
-It adds two scores: the Mahalanobis distance from the training photos, and a linear discriminant against synthetic
+`unlike_skin` adds the Mahalanobis distance from the training photos to a linear discriminant against synthetic
 pictures of other things. The first knows no colours that skin cannot have, and the second no unforeseen scenes.
+`bare_skin` is a logistic regression that parts photos of lesions from crops of the skin beside them.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from itertools import product
 
 import numpy as np
 import onnx
 import onnx.parser
+import simplejpeg
+from numpy.random import Generator
 from onnx import numpy_helper
 
-from lesionseg.imaging.arrays import Floats, Pixels
+from lesionseg.evaluation.tuning import logistic_fit
+from lesionseg.imaging.arrays import Floats, Mask, Pixels
+from lesionseg.imaging.resizing import resized
 from lesionseg.methods.cards import Outputs
-from lesionseg.methods.prediction import UNLIKE_SKIN
+from lesionseg.methods.prediction import BARE_SKIN, UNLIKE_SKIN
 from lesionseg.methods.unet import Network
 from lesionseg_training.data.augment import augmented
 from lesionseg_training.data.examples import Example
 from lesionseg_training.data.not_skin import not_skin
-from lesionseg_training.recipes import Recipe
+from lesionseg_training.fitting.loop import Data
+from lesionseg_training.recipes import ALL_MASKS, Recipe
 
 POOLED = "pooled"  # the encoder's tapped features, averaged over the photo
 FEATURES = 768  # the first two taps; the later ones have learnt to see nothing but lesions
+LATE_FEATURES = 384  # the last tap
 COMPONENTS = 192
 SHRINKAGE = 0.3
 PHOTOS, AUGMENTED_PHOTOS, OTHER_PICTURES = 1000, 400, 1000  # at most, of each kind
-UNEASY_SHARE, FLAGGED_SHARE = 0.02, 0.004  # of the photos
+UNEASY_SHARE, FLAGGED_SHARE = 0.03, 0.003  # of the photos
+LOST_LESION_SHARE = 0.005
+FOLDS = 4
+WEAK_PEAK, PEAK_UNIT = 1.5, 0.15  # in logits. Weaker crops are empty anyway; a small unit spares the peak the ridge
+LATE_UNIT = 5  # in deviations: a large unit gives the many features a strong ridge
 
 _GRAPH = f"""
-probe (float[1, N] {POOLED}) => (float[1, 1] {UNLIKE_SKIN}) {{
+probe (float[1, N] {POOLED}, float[1, H, W, 1] {ALL_MASKS}) => (float[1, 1] {UNLIKE_SKIN}, float[1, 1] {BARE_SKIN}) {{
     probe_early = Slice({POOLED}, probe_start, probe_stop, probe_axis)
     probe_centred = Sub(probe_early, probe_mean)
     probe_leading = MatMul(probe_centred, probe_components)
@@ -38,11 +50,15 @@ probe (float[1, N] {POOLED}) => (float[1, 1] {UNLIKE_SKIN}) {{
     probe_novelty = Log(probe_distance)
     probe_joined = Concat<axis = 1>(probe_centred, probe_novelty)
     {UNLIKE_SKIN} = Gemm(probe_joined, probe_weights, probe_bias)
+    probe_map = Flatten({ALL_MASKS})
+    probe_peak = ReduceMax(probe_map, probe_axis)
+    probe_all = Concat<axis = 1>({POOLED}, probe_peak)
+    {BARE_SKIN} = Gemm(probe_all, probe_bare_weights, probe_bare_bias)
 }}
 """
 
 
-def _fitted(photos: Floats, views: Floats, others: Floats) -> dict[str, Floats]:
+def _unlike_skin(photos: Floats, views: Floats, others: Floats) -> dict[str, Floats]:
     real = np.vstack([photos, views])
     mean, covariance = real.mean(axis=0), np.cov(real.T)
     variances, axes = np.linalg.eigh(covariance)
@@ -58,20 +74,64 @@ def _fitted(photos: Floats, views: Floats, others: Floats) -> dict[str, Floats]:
     return {"mean": mean, "components": components, "weights": weights, "bias": np.array([-limit / (limit - uneasy)])}
 
 
-def with_probe(file: bytes, recipe: Recipe, examples: list[Example], unlabelled: list[Pixels]) -> bytes:
-    network, rng = Network(file, recipe.framing, Outputs(features=(POOLED,)), 1), np.random.default_rng(recipe.seed)
-    size, labelled = (recipe.framing.width, recipe.framing.height), [example.pixels for example in examples]
+def _bare_skin(lesions: Floats, skins: Floats) -> dict[str, Floats]:
+    """Each row is the pooled features and then the map's peak. The limit is set under cross-validation."""
+    rows = np.vstack([lesions, skins[skins[:, -1] > WEAK_PEAK]])
+    late, bare = rows[:, -LATE_FEATURES - 1 :], np.arange(len(rows)) >= len(lesions)
+    mean, units = late.mean(axis=0), np.append(LATE_UNIT * late[:, :-1].std(axis=0) + 1e-6, PEAK_UNIT)
+    inputs, shares = (late - mean) / units, np.where(bare, 0.3 / max(1, bare.sum()), 0.7 / len(lesions))
 
-    def pooled(pictures: Iterable[Pixels]) -> Floats:
-        return np.array(
-            [network.run(recipe.framing.input_for(pixels))[POOLED][:FEATURES] for pixels in pictures], float
-        )
+    def fitted(chosen: Mask) -> Floats:
+        return logistic_fit(inputs[chosen], np.zeros(chosen.sum()), bare[chosen], shares[chosen])[0]
 
-    arrays = _fitted(
-        pooled(labelled[:PHOTOS] + unlabelled[:PHOTOS]),
-        pooled(augmented(example, example, size, rng).pixels for example in examples[-AUGMENTED_PHOTOS:]),
-        pooled(not_skin(pixels, rng) for pixels in labelled[:OTHER_PICTURES]),
+    folds, held_out = np.arange(len(rows)) % FOLDS, np.empty(len(rows))
+    for fold in range(FOLDS):
+        weights = fitted(folds != fold)
+        held_out[folds == fold] = weights[0] + inputs[folds == fold] @ weights[1:]
+    weights, limit = fitted(folds >= 0), np.quantile(held_out[~bare], 1 - LOST_LESION_SHARE)
+    slopes = weights[1:] / units
+    return {
+        "bare_weights": np.pad(slopes, (rows.shape[1] - len(slopes), 0))[:, None],
+        "bare_bias": np.array([weights[0] - limit - mean @ slopes]),
+    }
+
+
+def _softened(pixels: Pixels, rng: Generator) -> Pixels:
+    """As a small copy or an enlarged crop looks. Without such photos, the probes learn that blur is suspect."""
+    small = resized(pixels, (round(width := rng.uniform(90, 256)), round(0.75 * width)))
+    return np.asarray(
+        simplejpeg.decode_jpeg(simplejpeg.encode_jpeg(small, int(rng.integers(60, 90)), colorsubsampling="420"))
     )
+
+
+def _bare_ninths(examples: list[Example]) -> Iterator[Pixels]:
+    for example, row, column in product(examples, range(3), range(3)):
+        height, width = np.floor_divide(example.target.shape, 3)
+        ninth = np.s_[row * height : (row + 1) * height, column * width : (column + 1) * width]
+        if not example.target[ninth].any():
+            yield example.pixels[ninth]
+
+
+def with_probes(file: bytes, recipe: Recipe, data: Data) -> bytes:
+    network, rng = Network(file, recipe.framing, Outputs(features=(POOLED,)), 1), np.random.default_rng(recipe.seed)
+    size, labelled = (recipe.framing.width, recipe.framing.height), [example.pixels for example in data.training]
+
+    def seen(pictures: Iterable[Pixels]) -> Floats:
+        outputs = (network.run(recipe.framing.input_for(pixels)) for pixels in pictures)
+        return np.array([np.append(output[POOLED], output[ALL_MASKS].max()) for output in outputs], float)
+
+    photos = seen(
+        data.unlabelled[:PHOTOS]
+        + [_softened(pixels, rng) if index % 2 else pixels for index, pixels in enumerate(labelled[:PHOTOS])]
+    )
+    views = seen(augmented(example, example, size, rng).pixels for example in data.training[-AUGMENTED_PHOTOS:])
+    others = seen(not_skin(pixels, rng) for pixels in labelled[:OTHER_PICTURES])
+    arrays = _unlike_skin(*(rows[:, :FEATURES] for rows in (photos, views, others)))
+    # The network is too sure of the photos that it learnt from.
+    watched = [example.pixels for example in data.watched]
+    lesions = seen(watched + [_softened(pixels, rng) for pixels in watched * 2])
+    lesions = np.vstack([lesions, photos[: min(PHOTOS, len(data.unlabelled))]])
+    arrays |= _bare_skin(lesions, seen(_bare_ninths(data.watched)))
     constants = {name: array.astype(np.float32) for name, array in arrays.items()}
     constants |= {"start": np.array([0]), "stop": np.array([FEATURES]), "axis": np.array([1])}
     model, probe = onnx.load_from_string(file), onnx.parser.parse_graph(_GRAPH)

@@ -30,7 +30,7 @@ CURVE_POINTS = 8
 @dataclass(frozen=True)
 class Data:
     training: list[Example]
-    watched: list[Example]  # these give the learning curve and nothing else
+    watched: list[Example]  # never trained on
     unlabelled: list[Pixels] = field(default_factory=list)
 
 
