@@ -107,7 +107,7 @@ def _boxes(whole: View, at: Point, zoom_below_share: float) -> Iterator[Box]:
 
 def _is_whole_in(view: View, size: Size) -> bool:
     """Whether a lesion was found, and only the photo's own edges cut it."""
-    mask, (left, top, width, height) = view.cut.region.mask, view.box
+    mask, (left, top, width, height) = view.cut.balanced.mask, view.box
     sides = (
         (left, mask[:, 0]),
         (top, mask[0]),
@@ -124,11 +124,10 @@ def _view_at(whole: View, at: Point, model: Model, options: Options) -> View:
         view = _view(part, box, model.predict(part.pixels), model, options, at)
         if _is_whole_in(view, photo.size) and view.cut.lesion_map[view.cut.balanced.mask].max() >= steps.min_peak:
             return view
-    seed = _seed(at, whole.box, whole.prediction.size)
-    if not whole.cut.region.mask.any():  # the method may have seen it, though a closer look lost it
-        for other in whole.cut.balanced.others:
-            if other.mask[seed].any():
-                return replace(whole, cut=replace(whole.cut, balanced=other, region=other))
+    if not whole.cut.region.mask.any() and (others := whole.prediction.others) is not None:
+        # The method may have seen it, though a closer look lost it.
+        seen = replace(whole.prediction, heads=dict.fromkeys(whole.prediction.heads, others), others=None)
+        return _view(photo, whole.box, seen, model, options, at)
     return whole
 
 
