@@ -1,0 +1,67 @@
+"""What each hand-written piece gains over the library's way, on one thread: python -m benchmarks.handwritten"""
+
+import os
+from unittest import mock
+
+os.environ.update(TF_NUM_INTRAOP_THREADS="1", TF_NUM_INTEROP_THREADS="1", TF_CPP_MIN_LOG_LEVEL="2")
+
+import keras
+import numpy as np
+import tensorflow as tf
+from scipy.special import expit
+
+from benchmarks.timing import median_ms, print_table
+from lesionseg.analysis.regions import probabilities
+from lesionseg.imaging.border import Runs
+from lesionseg.methods.cards import Outputs
+from lesionseg.methods.models import SHIPPED
+from lesionseg.methods.unet import Network
+from lesionseg.reading.synthetic import synthetic_photo
+from lesionseg.writing.png import mask_png
+from lesionseg_training import networks
+from lesionseg_training.export import convert
+from lesionseg_training.export.weights import load_weights
+from lesionseg_training.fitting.optimiser import LayerwiseAdam
+from lesionseg_training.recipes import RECIPES
+from tests.support import encoded
+
+
+def main():
+    recipe = RECIPES["default"]
+    network = networks.build(recipe)
+    networks.set_weights(network, load_weights(SHIPPED / "default"))
+    pixels, mask = synthetic_photo(size=(3000, 2000))
+    inputs, weights = recipe.framing.input_for(pixels), network.trainable_variables
+
+    def served_ms():
+        file = convert.quantised(convert.to_onnx(network, recipe))
+        return median_ms(Network(file, recipe.framing, Outputs(), 1).run, inputs, budget_s=1)
+
+    def update_ms(optimizer):
+        optimizer.build(weights)
+        gradients = [tf.ones_like(weight) for weight in weights]
+        return median_ms(tf.function(lambda given: optimizer.apply(given) is None), gradients, budget_s=1)
+
+    with mock.patch.object(convert, "fuse"):
+        unfused = served_ms()
+    logits = np.random.default_rng(0).normal(0, 5, (192, 256)).astype(np.float32)
+    rows = {
+        "`export/fusing.py`: a run of the network": (served_ms(), unfused),
+        "The fused Adam: an update": (
+            update_ms(LayerwiseAdam(0.0, [1.0] * len(weights))),
+            update_ms(keras.optimizers.Adam(0.0)),
+        ),
+        "`writing/png.py`: a 6-megapixel mask, against Pillow": (
+            median_ms(mask_png, Runs.of_mask(mask > 0)),
+            median_ms(encoded, mask),
+        ),
+        "`probabilities`: a lesion map, against `expit`": (median_ms(probabilities, logits), median_ms(expit, logits)),
+    }
+    print_table(
+        ["Piece", "Ours, ms", "The library's, ms"],
+        [[name, *(f"{ms:.2f}" for ms in both)] for name, both in rows.items()],
+    )
+
+
+if __name__ == "__main__":
+    main()
