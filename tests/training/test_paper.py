@@ -33,7 +33,7 @@ def test_an_epoch_shows_each_photo_in_four_orientations():
     pixels[:50, :50] = 255
     corners = set()
     for step in range(4):
-        inputs, targets = batch([Example(pixels, pixels[..., 0])], RECIPES["paper-1a"], step)
+        inputs, targets, _ = batch([Example(pixels, pixels[..., 0])], RECIPES["paper-1a"], step)
         assert np.array_equal(inputs[0, 46:296, 46:296, 0], targets[0, ..., 0])
         corners.add(tuple(np.argwhere(targets[0, ..., 0])[0]))
     assert corners == {(0, 0), (0, 200), (200, 0), (200, 200)}

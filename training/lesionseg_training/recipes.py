@@ -58,6 +58,7 @@ class Recipe(_Part):
     jaccard_loss: bool = True  # beside cross entropy
     augmentation: Literal["full", "flips"] = "full"
     mild_share: float = Field(default=0, ge=0, le=1)  # the last part of the steps, in which most views stay plain
+    settling_steps: int = Field(default=0, ge=0)  # more steps: a second, lower cycle, with every group as often
     pretrained: bool = True
     bfloat16: bool = False  # where the CPU has it; it helps dense layers and slows depthwise ones
     seed: int = Field(default=0, ge=0)
@@ -71,6 +72,10 @@ class Recipe(_Part):
         """The shorter side at which to read a photo. A padded one is as long as the frame, and taken as 4:3."""
         return self.framing.height if self.framing.fit == "stretch" else max(192, self.framing.width * 3 // 4)
 
+    @property
+    def all_steps(self) -> int:
+        return self.steps + self.settling_steps
+
     def but(self, **changes: Any) -> Self:
         return self.model_validate(self.model_dump() | changes)
 
@@ -80,6 +85,7 @@ class Recipe(_Part):
             description=f"{self.description}, fine-tuned",
             steps=min(max(FINE_TUNING_EPOCHS * photos // self.batch, least), most),
             learning_rate=self.learning_rate * FINE_TUNING_RATE,
+            settling_steps=0,
             tunes_threshold=True,
         )
 
@@ -115,6 +121,7 @@ RECIPES = {
         batch=16,
         learning_rate=1.5e-3,
         mild_share=0.25,
+        settling_steps=1300,
         bfloat16=True,
         int8=True,
         tunes_threshold=False,

@@ -44,7 +44,7 @@ def download(arguments: Namespace) -> None:
 def recipes(arguments: Namespace) -> None:
     for name, recipe in RECIPES.items():
         depth = recipe.framing.shape[2]
-        print(f"{name:17}{recipe.steps:6} steps of {recipe.batch}, {depth} channels. {recipe.description}.")
+        print(f"{name:17}{recipe.all_steps:6} steps of {recipe.batch}, {depth} channels. {recipe.description}.")
 
 
 def train(arguments: Namespace) -> None:
@@ -62,6 +62,8 @@ def train(arguments: Namespace) -> None:
         weights, parent = load_weights(folder), read_card(folder)
         recipe = recipe_of(parent.training["recipe"]).for_fine_tuning(len(splits.training))
         provenance["from"] = parent.sha256
+    if arguments.steps:
+        recipe = recipe.but(settling_steps=recipe.settling_steps * arguments.steps // recipe.steps)
     recipe = recipe.but(
         **{name: value for name in ("steps", "seed") if (value := getattr(arguments, name)) is not None}
     )

@@ -4,9 +4,11 @@ from dataclasses import replace
 
 import cv2
 import numpy as np
+import simplejpeg
 from numpy.random import Generator
 
 from lesionseg.imaging.arrays import Pixels, Size
+from lesionseg.imaging.resizing import resized
 from lesionseg_training.data import views
 from lesionseg_training.data.artefacts import add_hair, add_ink, add_ridges, add_ruler, add_vignette
 from lesionseg_training.data.examples import Example
@@ -64,6 +66,14 @@ def _through_another_camera(pixels: Pixels, rng: Generator) -> Pixels:
         encoded = cv2.imencode(".jpg", pixels[..., ::-1], [cv2.IMWRITE_JPEG_QUALITY, int(rng.integers(45, 96))])[1]
         pixels = np.asarray(cv2.imdecode(encoded, cv2.IMREAD_COLOR_RGB))
     return pixels
+
+
+def as_small_copy(pixels: Pixels, rng: Generator, least_width: int) -> Pixels:
+    """As a JPEG of at most 256 pixels looks, which is how many data sets are passed on."""
+    width = rng.uniform(least_width, 256)
+    small = resized(pixels, (round(width), round(0.75 * width)))
+    encoded = simplejpeg.encode_jpeg(small, int(rng.integers(60, 90)), colorsubsampling="420")
+    return np.asarray(simplejpeg.decode_jpeg(encoded))
 
 
 def augmented(example: Example, other: Example, size: Size, rng: Generator, mild: bool = False) -> Example:

@@ -10,12 +10,13 @@ import cv2
 import numpy as np
 
 from lesionseg.imaging.arrays import Floats
-from lesionseg_training.data.augment import augmented
+from lesionseg_training.data.augment import as_small_copy, augmented
 from lesionseg_training.data.examples import Example
 from lesionseg_training.recipes import ALL_MASKS, Recipe
 
 FLIPPED_VIEWS = 4  # each photo as it is, flipped either way, and turned by 180 degrees: the paper's 1,800 become 7,200
 GROUP_EVENNESS = 0.7  # 0 takes every photo as often, 1 every group; a small group would then be learnt by heart
+SMALL_COPY_CHANCE = 0.35  # while settling
 PSEUDO_LABELLED_CHANCE = 0.08
 PSEUDO_LABELLED_SKIN_CHANCE = 0.5  # that such a photo lends the skin for a view that needs some
 
@@ -76,7 +77,8 @@ def batch(examples: list[Example], recipe: Recipe, step: int, pseudo_labelled: S
         positions = range(step * recipe.batch, (step + 1) * recipe.batch)
         return stacked([_flipped(examples, recipe, position) for position in positions], recipe, set(sizes))
     rng = np.random.default_rng([recipe.seed, 1, step])
-    chances = np.array([sizes[example.group] for example in examples]) ** -GROUP_EVENNESS
+    settling = step >= recipe.steps
+    chances = np.array([sizes[example.group] for example in examples]) ** -(1.0 if settling else GROUP_EVENNESS)
     size, mild = (recipe.framing.width, recipe.framing.height), step >= recipe.steps * (1 - recipe.mild_share)
 
     def drawn(pseudo_labelled_chance: float) -> Example:
@@ -88,4 +90,9 @@ def batch(examples: list[Example], recipe: Recipe, step: int, pseudo_labelled: S
         augmented(drawn(PSEUDO_LABELLED_CHANCE), drawn(PSEUDO_LABELLED_SKIN_CHANCE), size, rng, mild)
         for _ in range(recipe.batch)
     ]
+    if settling:
+        views = [
+            replace(view, pixels=as_small_copy(view.pixels, rng, 190)) if rng.random() < SMALL_COPY_CHANCE else view
+            for view in views
+        ]
     return stacked(views, recipe, set(sizes))

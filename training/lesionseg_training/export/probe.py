@@ -11,17 +11,15 @@ from itertools import product
 import numpy as np
 import onnx
 import onnx.parser
-import simplejpeg
 from numpy.random import Generator
 from onnx import numpy_helper
 
 from lesionseg.evaluation.tuning import logistic_fit
 from lesionseg.imaging.arrays import Floats, Mask, Pixels
-from lesionseg.imaging.resizing import resized
 from lesionseg.methods.cards import Outputs
 from lesionseg.methods.prediction import BARE_SKIN, UNLIKE_SKIN
 from lesionseg.methods.unet import Network
-from lesionseg_training.data.augment import augmented
+from lesionseg_training.data.augment import as_small_copy, augmented
 from lesionseg_training.data.examples import Example
 from lesionseg_training.data.not_skin import not_skin
 from lesionseg_training.fitting.loop import Data
@@ -97,11 +95,8 @@ def _bare_skin(lesions: Floats, skins: Floats) -> dict[str, Floats]:
 
 
 def _softened(pixels: Pixels, rng: Generator) -> Pixels:
-    """As a small copy or an enlarged crop looks. Without such photos, the probes learn that blur is suspect."""
-    small = resized(pixels, (round(width := rng.uniform(90, 256)), round(0.75 * width)))
-    return np.asarray(
-        simplejpeg.decode_jpeg(simplejpeg.encode_jpeg(small, int(rng.integers(60, 90)), colorsubsampling="420"))
-    )
+    """As blurred as an enlarged crop can be. Without such photos, the probes learn that blur is suspect."""
+    return as_small_copy(pixels, rng, 90)
 
 
 def _bare_ninths(examples: list[Example]) -> Iterator[Pixels]:

@@ -78,10 +78,10 @@ def fit(
         return np.asarray(forward(inputs))
 
     labelled_at, extra = None, list[Example]()
-    curve_steps = {round(recipe.steps * (point + 1) / CURVE_POINTS) for point in range(CURVE_POINTS)}
+    curve_steps = {round(recipe.all_steps * (point + 1) / CURVE_POINTS) for point in range(CURVE_POINTS)}
     saved_at, cpu_before = time.monotonic(), time.process_time() - progress.cpu_seconds
-    with tqdm(desc=run.name, total=recipe.steps, initial=progress.step, unit="step", mininterval=2) as bar:
-        while progress.step < recipe.steps:
+    with tqdm(desc=run.name, total=recipe.all_steps, initial=progress.step, unit="step", mininterval=2) as bar:
+        while progress.step < recipe.all_steps:
             if data.unlabelled and labelled_at != (labelled_at := labelling_step(recipe, progress.step)):
                 extra = pseudo_labelled(data.unlabelled, predict, recipe, run / f"pseudo-labels-{labelled_at}.npz")
             progress.losses.append(float(step(*batch(data.training, recipe, progress.step, extra))))

@@ -9,6 +9,7 @@ from lesionseg_training.networks.parts import Tensor
 from lesionseg_training.recipes import Recipe
 
 WARM_UP_SHARE = 0.04
+SETTLING_RATE = 0.25  # of the recipe's learning rate
 
 
 class LayerwiseAdam(keras.optimizers.Adam):  # type: ignore[misc]
@@ -35,13 +36,24 @@ class LayerwiseAdam(keras.optimizers.Adam):  # type: ignore[misc]
         )
 
 
-def learning_rate(recipe: Recipe) -> Any:
-    if recipe.schedule == "constant":
-        return recipe.learning_rate
-    warm_up = max(1, round(WARM_UP_SHARE * recipe.steps))
+def _cycle(peak: float, steps: int) -> Any:
+    warm_up = max(1, round(WARM_UP_SHARE * steps))
     return keras.optimizers.schedules.CosineDecay(
-        0.0, max(1, recipe.steps - warm_up), 0.01, warmup_target=recipe.learning_rate, warmup_steps=warm_up
+        0.0, max(1, steps - warm_up), 0.01, warmup_target=peak, warmup_steps=warm_up
     )
+
+
+class _Cycles(keras.optimizers.schedules.LearningRateSchedule):  # type: ignore[misc]
+    def __init__(self, recipe: Recipe) -> None:
+        self.first, self.change_at = _cycle(recipe.learning_rate, recipe.steps), recipe.steps
+        self.second = _cycle(SETTLING_RATE * recipe.learning_rate, recipe.settling_steps)
+
+    def __call__(self, step: Tensor) -> Tensor:
+        return tf.where(step < self.change_at, self.first(step), self.second(step - self.change_at))
+
+
+def learning_rate(recipe: Recipe) -> Any:
+    return recipe.learning_rate if recipe.schedule == "constant" else _Cycles(recipe)
 
 
 def loss(recipe: Recipe, logits: Tensor, targets: Tensor, head_weights: Tensor) -> Tensor:
