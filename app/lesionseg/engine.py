@@ -72,13 +72,15 @@ class EngineSettings(BaseModel):
         return self
 
 
-def _warm_models(settings: EngineSettings) -> dict[tuple[Method, str], Model]:
-    threads = min(settings.threads, MAX_NETWORK_THREADS)
-    models = {key: load_model(folder, threads) for key, folder in model_folders(settings.models_dir).items()}
+def _warm_models(settings: EngineSettings, crowded: Callable[[], bool]) -> dict[tuple[Method, str], Model]:
+    threads, models = min(settings.threads, MAX_NETWORK_THREADS), {}
     photo = read_photo(synthetic_photo(size=(256, 192))[0])
-    for model in models.values():
-        if not model.name.startswith("paper-"):  # seldom asked for, and their buffers are large
-            segment_photo(photo, model, Options())
+    for key, folder in model_folders(settings.models_dir).items():
+        if key[1].startswith("paper-"):  # seldom asked for, and their buffers are large
+            models[key] = load_model(folder, threads)
+        else:
+            models[key] = load_model(folder, threads, crowded)
+            segment_photo(photo, models[key], Options())
     release_freed_memory()
     return models
 
@@ -88,13 +90,13 @@ class Engine:
 
     def __init__(self, settings: EngineSettings) -> None:
         self.settings = settings
-        self.models = _warm_models(settings)
+        self._admitted: set[Future[Any]] = set()
+        self.models = _warm_models(settings, lambda: len(self._admitted) > 1)
         resting_bytes = max(RESTING_BYTES, resident_bytes()) + LATE_IMPORTS_BYTES
         spare_bytes = max(settings.max_memory_bytes - resting_bytes, 3 * LEAST_WORK_BYTES)
         self.budget = Budget(spare_bytes, settings.max_held_bytes, settings.max_bytes)
         self.metrics = Metrics(lambda: max(0, len(self._admitted) - settings.threads), self.budget)
         self._pool = ThreadPoolExecutor(settings.threads, "worker")
-        self._admitted: set[Future[Any]] = set()
         self._lock = threading.Lock()
         self._stopped = threading.Event()
         self._worked_at = 0.0

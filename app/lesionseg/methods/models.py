@@ -107,7 +107,9 @@ def find_folder(method: Method | None, model: str | Path, own: Path | None = Non
     return folder
 
 
-def model_of(name: str, card: Card, network: bytes = b"", threads: int = 1) -> Model:
+def model_of(
+    name: str, card: Card, network: bytes = b"", threads: int = 1, crowded: Callable[[], bool] | None = None
+) -> Model:
     """Each method is imported only here, since each brings a library that is slow to import."""
     if card.clustering:
         from lesionseg.methods.clustering import refined
@@ -119,13 +121,13 @@ def model_of(name: str, card: Card, network: bytes = b"", threads: int = 1) -> M
         return Model(name, card, paper.predict)
     from lesionseg.methods.unet import Network, predict
 
-    loaded = Network(network, card.input, card.outputs, threads)
+    loaded = Network(network, card.input, card.outputs, threads, crowded)
     if card.format_1:
         return Model(name, card, partial(format1.predict, loaded.run, card.input, card.format_1))
     return Model(name, card, partial(predict, loaded, card))
 
 
-def load_model(folder: Path, threads: int = 1) -> Model:
+def load_model(folder: Path, threads: int = 1, crowded: Callable[[], bool] | None = None) -> Model:
     card = read_card(folder)
     if card.input is None:
         return model_of(name_of(folder), card)
@@ -133,6 +135,6 @@ def load_model(folder: Path, threads: int = 1) -> Model:
         network = (folder / NETWORK_FILE).read_bytes()
         if hashlib.sha256(network).hexdigest() != card.sha256:
             raise ValueError(f"it does not match the checksum in {CARD_FILE}")
-        return model_of(name_of(folder), card, network, threads)
+        return model_of(name_of(folder), card, network, threads, crowded)
     except Exception as error:  # ONNX Runtime's errors share no base class
         raise _damaged(folder, f"{NETWORK_FILE}: {error}") from None
