@@ -1,6 +1,6 @@
 """The time that POST /compare takes for two 6-megapixel JPEGs.
 
-    python benchmarks/compare.py [PHOTO]
+    python -m benchmarks.compare [PHOTO]
 
 The retakes are simulated from PHOTO, or else from a synthetic photo.
 """
@@ -9,7 +9,7 @@ import sys
 from pathlib import Path
 
 import httpx
-from timing import floor, hardware, median_ms, print_table
+from benchmarks.timing import floor, hardware, median_ms, print_table
 
 sys.path.insert(0, str(Path(__file__).parents[1]))
 

@@ -1,6 +1,6 @@
 """How well two photos are aligned, the noise between retakes, and how often a change is called.
 
-    python benchmarks/compare_accuracy.py [--model NAME] [--each]
+    python -m benchmarks.compare_accuracy [--model NAME] [--each]
 
 It reads isic2017-originals/, rulers/ and acral-unlabelled/ in ../shared, and takes about two minutes on one core.
 Its tables stand in docs/compare.md, and bound the constants in app/lesionseg/analysis/change/noise.py.
@@ -14,7 +14,7 @@ from itertools import combinations, pairwise
 from pathlib import Path
 
 import numpy as np
-from timing import print_table
+from benchmarks.timing import print_table
 
 sys.path.insert(0, str(Path(__file__).parents[1]))
 

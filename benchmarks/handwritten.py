@@ -1,6 +1,7 @@
 """What each hand-written piece gains over the library's way, on one thread: python -m benchmarks.handwritten"""
 
 import os
+from functools import partial
 from unittest import mock
 
 os.environ.update(TF_NUM_INTRAOP_THREADS="1", TF_NUM_INTEROP_THREADS="1", TF_CPP_MIN_LOG_LEVEL="2")
@@ -10,7 +11,7 @@ import numpy as np
 import tensorflow as tf
 from scipy.special import expit
 
-from benchmarks.timing import median_ms, print_table
+from benchmarks.timing import print_table, seconds
 from lesionseg.analysis.regions import probabilities
 from lesionseg.imaging.border import Runs
 from lesionseg.methods.cards import Outputs
@@ -25,6 +26,8 @@ from lesionseg_training.fitting.optimiser import LayerwiseAdam
 from lesionseg_training.recipes import RECIPES
 from tests.support import encoded
 
+ROUNDS = 60
+
 
 def main():
     recipe = RECIPES["default"]
@@ -33,34 +36,34 @@ def main():
     pixels, mask = synthetic_photo(size=(3000, 2000))
     inputs, weights = recipe.framing.input_for(pixels), network.trainable_variables
 
-    def served_ms():
+    def served():
         file = convert.quantised(convert.to_onnx(network, recipe))
-        return median_ms(Network(file, recipe.framing, Outputs(), 1).run, inputs, budget_s=1)
+        return partial(Network(file, recipe.framing, Outputs(), 1).run, inputs)
 
-    def update_ms(optimizer):
+    def update(optimizer):
         optimizer.build(weights)
-        gradients = [tf.ones_like(weight) for weight in weights]
-        return median_ms(tf.function(lambda given: optimizer.apply(given) is None), gradients, budget_s=1)
+        return partial(tf.function(lambda given: optimizer.apply(given) is None), [tf.ones_like(w) for w in weights])
 
     with mock.patch.object(convert, "fuse"):
-        unfused = served_ms()
+        unfused = served()
     logits = np.random.default_rng(0).normal(0, 5, (192, 256)).astype(np.float32)
-    rows = {
-        "`export/fusing.py`: a run of the network": (served_ms(), unfused),
+    pieces = {
+        "`export/fusing.py`: a run of the network": (served(), unfused),
         "The fused Adam: an update": (
-            update_ms(LayerwiseAdam(0.0, [1.0] * len(weights))),
-            update_ms(keras.optimizers.Adam(0.0)),
+            update(LayerwiseAdam(0.0, [1.0] * len(weights))),
+            update(keras.optimizers.Adam(0.0)),
         ),
         "`writing/png.py`: a 6-megapixel mask, against Pillow": (
-            median_ms(mask_png, Runs.of_mask(mask > 0)),
-            median_ms(encoded, mask),
+            partial(mask_png, Runs.of_mask(mask > 0)),
+            partial(encoded, mask),
         ),
-        "`probabilities`: a lesion map, against `expit`": (median_ms(probabilities, logits), median_ms(expit, logits)),
+        "`probabilities`: a lesion map, against `expit`": (partial(probabilities, logits), partial(expit, logits)),
     }
-    print_table(
-        ["Piece", "Ours, ms", "The library's, ms"],
-        [[name, *(f"{ms:.2f}" for ms in both)] for name, both in rows.items()],
-    )
+    rows = []
+    for name, both in pieces.items():  # in turn, so that drift hits both alike
+        times = np.median([[seconds(work) for work in both] for _ in range(ROUNDS)], axis=0)
+        rows.append([name, *(f"{ms:.2f}" for ms in times * 1000)])
+    print_table(["Piece", "Ours, ms", "The library's, ms"], rows)
 
 
 if __name__ == "__main__":

@@ -1,6 +1,6 @@
 """The time and size of each format, written from a finding that is already there.
 
-python benchmarks/writers.py [PHOTO.jpg]   A real photo compresses better than the synthetic one.
+python -m benchmarks.writers [PHOTO.jpg]   A real photo compresses better than the synthetic one.
 """
 
 import io
@@ -12,7 +12,7 @@ import numpy as np
 import simplejpeg
 from pydicom import Dataset, FileMetaDataset, uid
 from pydicom.encaps import encapsulate
-from timing import hardware, median_ms, print_table
+from benchmarks.timing import hardware, median_ms, print_table
 
 import lesionseg
 from lesionseg.reading.synthetic import synthetic_photo
