@@ -1,16 +1,19 @@
-# Any Debian-like image with Python 3.11 to 3.13 and its venv module.
-ARG BASE_IMAGE=python:3.11-slim-bookworm
+# Any Debian-like image with Python 3.14 and its venv module.
+ARG BASE_IMAGE=python:3.14-slim-trixie
 
 FROM ${BASE_IMAGE} AS build
 ENV PIP_NO_CACHE_DIR=1 PIP_DISABLE_PIP_VERSION_CHECK=1
 WORKDIR /source
+# pyjpegls has no wheels for this Python.
+RUN command -v c++ || { apt-get update -qq && apt-get install -y -qq --no-install-recommends g++; }
 COPY requirements/serve.txt requirements/
 RUN python3 -m venv /opt/lesionseg \
-    && /opt/lesionseg/bin/pip install --quiet --no-deps --require-hashes --only-binary :all: -r requirements/serve.txt
+    && /opt/lesionseg/bin/pip install --quiet --no-deps --require-hashes --only-binary :all: --no-binary pyjpegls \
+        -r requirements/serve.txt
 COPY . .
 RUN /opt/lesionseg/bin/pip wheel --quiet --no-deps --wheel-dir /wheel . \
     && /opt/lesionseg/bin/pip install --quiet --no-deps --no-index /wheel/*.whl \
-    && /opt/lesionseg/bin/pip uninstall --quiet --yes setuptools pip
+    && /opt/lesionseg/bin/pip uninstall --quiet --yes pip
 
 FROM ${BASE_IMAGE}
 LABEL org.opencontainers.image.title="lesionseg" \

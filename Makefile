@@ -1,6 +1,7 @@
-PYTHON ?= python3
+PYTHON_VERSION := $(shell cat .python-version)
+PYTHON ?= python$(PYTHON_VERSION)
 ARGS ?=
-LOCK = uv pip compile --quiet --universal --python-version 3.11 --generate-hashes --no-annotate \
+LOCK = uv pip compile --quiet --universal --python-version $(PYTHON_VERSION) --generate-hashes --no-annotate \
 	--custom-compile-command "make lock" pyproject.toml
 
 .PHONY: run install install-dev test lint lock
@@ -29,10 +30,10 @@ lock:
 
 .venv/.installed: requirements/serve.txt pyproject.toml
 .venv-dev/.installed: requirements/dev.txt pyproject.toml
-.venv/.installed: WHEELS_ONLY = --only-binary :all:
+.venv/.installed: WHEELS_ONLY = --only-binary :all: --no-binary pyjpegls
 .venv/.installed .venv-dev/.installed:
-	@$(PYTHON) deploy/check_platform.py
-	$(PYTHON) -m venv $(@D)
+	@$(or $(shell command -v $(PYTHON)),python3) deploy/check_platform.py
+	$(PYTHON) -m venv --clear $(@D)
 	$(@D)/bin/pip install --quiet --no-deps $(WHEELS_ONLY) -r $(filter requirements/%,$^)
 	$(@D)/bin/pip install --quiet --no-deps -e .
 	touch $@

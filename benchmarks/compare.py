@@ -9,6 +9,7 @@ import sys
 from pathlib import Path
 
 import httpx
+
 from benchmarks.timing import floor, hardware, median_ms, print_table
 
 sys.path.insert(0, str(Path(__file__).parents[1]))

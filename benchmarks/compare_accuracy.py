@@ -14,6 +14,7 @@ from itertools import combinations, pairwise
 from pathlib import Path
 
 import numpy as np
+
 from benchmarks.timing import print_table
 
 sys.path.insert(0, str(Path(__file__).parents[1]))

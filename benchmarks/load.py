@@ -62,7 +62,7 @@ def drive(server, requests, clients, after_each=lambda done: None):
                     response = connection.getresponse()
                     response.read()
                     status = response.status
-                except (OSError, http.client.HTTPException):
+                except OSError, http.client.HTTPException:
                     connection.close()
                     status = "failed"
                 with lock:

@@ -12,9 +12,9 @@ import numpy as np
 import simplejpeg
 from pydicom import Dataset, FileMetaDataset, uid
 from pydicom.encaps import encapsulate
-from benchmarks.timing import hardware, median_ms, print_table
 
 import lesionseg
+from benchmarks.timing import hardware, median_ms, print_table
 from lesionseg.reading.synthetic import synthetic_photo
 from lesionseg.writing.coco import annotation
 from lesionseg.writing.formats import MEDIA_TYPES, encode

@@ -7,7 +7,7 @@ import traceback
 from collections.abc import Callable
 from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
 from pathlib import Path
-from typing import Any, Self, TypeVar
+from typing import Any, Self
 
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
@@ -28,7 +28,6 @@ from lesionseg.runtime.metrics import Metrics
 from lesionseg.runtime.settings import PREFIX
 from lesionseg.writing.formats import encode
 
-T = TypeVar("T")
 log = logging.getLogger("lesionseg")
 
 SHUTDOWN_GRACE_S = 30
@@ -121,7 +120,7 @@ class Engine:
         if len(self._admitted) >= self.settings.threads + self.settings.max_queue:
             raise busy()
 
-    def submit(self, work: Callable[[], T]) -> Future[T]:
+    def submit[T](self, work: Callable[[], T]) -> Future[T]:
         with self._lock:
             self.check_room()
             future = self._pool.submit(work)
@@ -174,7 +173,7 @@ class Job:
         self.check_length(self._share.received + count)
         self.engine.budget.receive(self._share, count)
 
-    def submit(self, work: Callable[[], T]) -> Future[T]:
+    def submit[T](self, work: Callable[[], T]) -> Future[T]:
         """Queue `work` for a worker thread."""
         self.record.watch.lap("upload")
         self._work = work  # not handed to the queue, which would keep the upload of a job that is cancelled

@@ -1,18 +1,18 @@
 """What a caller may choose, checked once for every interface."""
 
-from typing import Annotated, Any, Literal, Self, TypeAlias
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, WithJsonSchema, model_validator
 
 from lesionseg.errors import LesionsegError, reasons
 
-Format: TypeAlias = Literal[
+Format = Literal[
     "json", "mask", "overlay", "overlay-jpeg", "crop", "crop-jpeg", "geojson", "dicom-seg", "dicom-sr", "dicom-sc"
 ]
-Method: TypeAlias = Literal["unet", "clustering"]
-Style: TypeAlias = Literal["tight", "balanced", "wide"]
-ProvenanceKind: TypeAlias = Literal["automatic", "checked", "corrected", "drawn"]
-Point: TypeAlias = tuple[float, float]  # x and y, in pixels of the upright original
+Method = Literal["unet", "clustering"]
+Style = Literal["tight", "balanced", "wide"]
+ProvenanceKind = Literal["automatic", "checked", "corrected", "drawn"]
+type Point = tuple[float, float]  # x and y, in pixels of the upright original
 
 MAX_POINTS = 20
 _POINT_PATTERN = r"[0-9.]+,[0-9.]+"
@@ -34,16 +34,16 @@ def _parted(separator: str) -> BeforeValidator:
     )
 
 
-PointOption: TypeAlias = Annotated[
+PointOption = Annotated[
     Point, BeforeValidator(_point), WithJsonSchema({"type": "string", "pattern": f"^{_POINT_PATTERN}$"})
 ]
-PointsOption: TypeAlias = Annotated[
+PointsOption = Annotated[
     tuple[PointOption, ...],
     Field(max_length=MAX_POINTS),
     _parted(";"),
     WithJsonSchema({"type": "string", "pattern": f"^{_POINT_PATTERN}(;{_POINT_PATTERN}){{0,{MAX_POINTS - 1}}}$"}),
 ]
-_Codes: TypeAlias = Annotated[tuple[str, ...], _parted(","), WithJsonSchema({"type": "string"})]
+_Codes = Annotated[tuple[str, ...], _parted(","), WithJsonSchema({"type": "string"})]
 
 
 class Checked(BaseModel):

@@ -17,7 +17,7 @@ class Region:
     values: Floats  # the lesion map, changed so that it is above the level exactly on `mask`
     mask: Mask
     rivals: int = 0  # other sizeable regions, kept or not
-    others: list["Region"] = field(default_factory=list)  # those that were not kept, the strongest first
+    others: list[Region] = field(default_factory=list)  # those that were not kept, the strongest first
 
 
 def probabilities(logits: Floats) -> Floats:
@@ -54,11 +54,12 @@ def select_region(
 
     above, least = cut[window], steps.min_region_share * cut.size
     count, labels = cv2.connectedComponents(above.view(np.uint8), connectivity=4)
-    weights = np.bincount(labels[above], values[window][above]) if count > 2 else np.array([0, 1])
+    members = labels[above].astype(np.intp)
+    weights = np.bincount(members, values[window][above]) if count > 2 else np.array([0, 1])
     rivals = int((weights > steps.rival_share * weights.max()).sum()) - 1
     if not steps.single_region and seed is None:
         return Region(*region(above), rivals)
-    best = weights.argmax() if seed is None else np.bincount(labels[above], seed[window][above]).argmax()
+    best = weights.argmax() if seed is None else np.bincount(members, seed[window][above]).argmax()
     kept_values, kept = region(labels == best)
     if seed is None and np.count_nonzero(kept) < least:
         return nothing

@@ -1,7 +1,7 @@
 """Reasons to look at a result. The codes are stable; the sentences may be reworded."""
 
 from collections.abc import Iterable
-from typing import Literal, TypeAlias
+from typing import Literal
 
 import numpy as np
 from pydantic import BaseModel, ConfigDict
@@ -11,7 +11,7 @@ from lesionseg.analysis.scene import Doubts, is_blurred
 from lesionseg.imaging.border import Border
 from lesionseg.reading import Photo
 
-Code: TypeAlias = Literal[
+Code = Literal[
     "no_lesion",
     "not_dermoscopy",
     "low_confidence",

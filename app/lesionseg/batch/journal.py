@@ -12,14 +12,14 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from functools import lru_cache
 from pathlib import Path
-from typing import Any, BinaryIO, TypeAlias
+from typing import Any, BinaryIO
 
 from filelock import FileLock, Timeout
 
 from lesionseg.errors import LesionsegError
 from lesionseg.reading.photo_files import Entry
 
-Row: TypeAlias = dict[str, Any]
+type Row = dict[str, Any]
 
 FOLDER = ".lesionseg"
 _PLAIN_FIELDS = ("file", "stem", "asked", "files", "corrected", "failed", "revision")

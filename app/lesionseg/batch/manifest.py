@@ -76,7 +76,7 @@ def claim(out: Path, model: Model | None, options: Options) -> None:
                 raise LesionsegError("folder_in_use", f"The results in {out} are a later version's. Update lesionseg.")
             difference = _difference(earlier, manifest, model)
             manifest |= {name: earlier[name] for name in ("started", "versions")}
-        except (ValueError, KeyError, TypeError):
+        except ValueError, KeyError, TypeError:
             raise foreign from None
         if difference:
             other, step = difference

@@ -63,7 +63,7 @@ class Boundary:
     diameter_error_share: float | None  # of the expert's diameter; None where the expert drew no lesion
 
     @classmethod
-    def of(cls, found: Mask, truth: Mask, spacing: Spacing | None = None) -> "Boundary":
+    def of(cls, found: Mask, truth: Mask, spacing: Spacing | None = None) -> Boundary:
         ours, theirs, frame = _edge_pixels(found), _edge_pixels(truth), np.array(truth.shape[::-1])
         expected = _diameter(theirs, (1, 1))
         error = _diameter(ours, (1, 1)) - expected

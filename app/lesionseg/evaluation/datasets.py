@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Literal, TypeAlias, get_args
+from typing import Literal, get_args
 
 from lesionseg.errors import LesionsegError
 from lesionseg.evaluation.metadata import Metadata, describe
@@ -14,7 +14,7 @@ from lesionseg.reading.pairing import Pairing, Picture
 from lesionseg.reading.photo import STANDARD_SHORTER_SIDE_PX
 from lesionseg.reading.photo_files import Entry, image_ids
 
-Split: TypeAlias = Literal["training", "validation", "test"]
+Split = Literal["training", "validation", "test"]
 
 _SPLIT_PATTERNS: dict[Split, str] = {"training": "Training", "validation": "Validation", "test": "Test*"}
 

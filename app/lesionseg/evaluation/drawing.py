@@ -4,7 +4,7 @@ IMA++ (Abhishek et al.) records the tools behind ISIC's masks. The mask's shape 
 """
 
 import re
-from typing import Literal, TypeAlias
+from typing import Literal
 
 import cv2
 import numpy as np
@@ -12,8 +12,8 @@ import numpy as np
 from lesionseg.imaging.arrays import Mask
 from lesionseg.imaging.resizing import resized
 
-Way: TypeAlias = Literal["traced", "polygon"]
-Collection: TypeAlias = Literal["early", "late"]
+Way = Literal["traced", "polygon"]
+Collection = Literal["early", "late"]
 
 JUDGED_LONGER_SIDE_PX = 384
 MAX_POLYGON_ROUGHNESS = 1.105  # the perimeter over its convex hull's, at that size

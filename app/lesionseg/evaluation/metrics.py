@@ -25,7 +25,7 @@ class Overlap:
     specificity: float
 
     @classmethod
-    def of(cls, found: Mask, truth: Mask) -> "Overlap":
+    def of(cls, found: Mask, truth: Mask) -> Overlap:
         both, ours, theirs = (int(np.count_nonzero(mask)) for mask in (np.logical_and(found, truth), found, truth))
         either = ours + theirs - both
         return cls(

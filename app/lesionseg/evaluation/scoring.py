@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable, Mapping
 from dataclasses import asdict, dataclass
-from typing import Any, TypeAlias, TypeVar, get_args
+from typing import Any, get_args
 
 import numpy as np
 
@@ -21,8 +21,7 @@ from lesionseg.reading import Photo
 from lesionseg.reading.photo import STANDARD_SHORTER_SIDE_PX
 from lesionseg.runtime.parallel import in_parallel
 
-Summary: TypeAlias = dict[str, float | None]
-T = TypeVar("T")
+type Summary = dict[str, float | None]
 
 
 @dataclass(frozen=True)
@@ -57,7 +56,7 @@ class Score:
         return ours | {f"metadata_{name}" if name in ours else name: value for name, value in self.metadata.items()}
 
 
-def each_pair(
+def each_pair[T](
     work: Callable[[Pair, Photo, Mask], T],
     pairs: list[Pair],
     threads: int,

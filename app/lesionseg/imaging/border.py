@@ -59,7 +59,7 @@ class Runs:
     size: Size
 
     @classmethod
-    def inside(cls, rings: list[Ring], size: Size) -> "Runs":
+    def inside(cls, rings: list[Ring], size: Size) -> Runs:
         """The pixels whose centres lie inside the rings, by the even-odd rule."""
         first = np.concatenate([np.empty((0, 2)), *rings])
         second = np.concatenate([np.empty((0, 2)), *map(following, rings)])
@@ -75,11 +75,11 @@ class Runs:
         return cls(rows[::2][filled], columns[::2][filled], columns[1::2][filled], size)
 
     @classmethod
-    def of_mask(cls, mask: Mask) -> "Runs":
+    def of_mask(cls, mask: Mask) -> Runs:
         return cls.of_window(*_window(mask), (mask.shape[1], mask.shape[0]))
 
     @classmethod
-    def of_window(cls, window: Mask, left: int, top: int, size: Size) -> "Runs":
+    def of_window(cls, window: Mask, left: int, top: int, size: Size) -> Runs:
         changes = window.ravel()[1:] != window.ravel()[:-1]
         _check_complexity(int(np.count_nonzero(changes)), MAX_ROW_CROSSINGS)
         rows, columns = np.divmod(np.flatnonzero(changes) + 1, window.shape[1])
@@ -148,12 +148,12 @@ class Border:
     runs: Runs
 
     @classmethod
-    def of_rings(cls, rings: list[Ring], size: Size) -> "Border":
+    def of_rings(cls, rings: list[Ring], size: Size) -> Border:
         runs = Runs.inside(rings, size)
         return cls(rings if runs.area else [], runs)
 
     @classmethod
-    def of_mask(cls, mask: Mask) -> "Border":
+    def of_mask(cls, mask: Mask) -> Border:
         window, left, top = _window(mask)
         runs = Runs.of_window(window, left, top, (mask.shape[1], mask.shape[0]))
         _check_length(2 * len(runs.rows) + int(np.count_nonzero(window[1:] != window[:-1])), max(window.shape))
@@ -164,7 +164,7 @@ class Border:
         return cls(rings, runs)
 
     @classmethod
-    def of_outlines(cls, outlines: Sequence[Sequence[Sequence[float]]], size: Size) -> "Border":
+    def of_outlines(cls, outlines: Sequence[Sequence[Sequence[float]]], size: Size) -> Border:
         """A border that a person drew. If it crosses itself or leaves the frame, its mask's rings replace it."""
         if not (rings := _parsed(outlines)):
             return cls.of_rings(rings, size)
@@ -176,7 +176,7 @@ class Border:
         border = cls.of_rings(rings, size)
         if not border.runs.area:
             raise _bad_outlines("The outlines enclose no pixel of the photo. For no lesion, send an empty list.")
-        if all(map(np.array_equal, rings, seen)) and _is_simple(rings):
+        if all(map(np.array_equal, rings, seen, strict=True)) and _is_simple(rings):
             return border
         return cls.of_mask(border.runs.drawn())
 

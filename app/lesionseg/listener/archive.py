@@ -55,7 +55,7 @@ def _send(association: Association, result: Dataset) -> str | None:
         result.decompress(generate_instance_uid=False)
     try:
         status = association.send_c_store(result).Status
-    except (RuntimeError, AttributeError):  # pynetdicom's signs of a lost association, and of no answer
+    except RuntimeError, AttributeError:  # pynetdicom's signs of a lost association, and of no answer
         raise _fault("archive_unreachable", "The archive hung up or did not answer.") from None
     if status == _DUPLICATE_INSTANCE or code_to_category(status) in ("Success", "Warning"):
         return None
@@ -71,7 +71,7 @@ class Archive:
         to = self._settings.send_to
         try:
             address = AddressInformation(to.host, to.port)
-        except (OSError, UnicodeError):
+        except OSError, UnicodeError:
             raise _fault("archive_unreachable", f"The archive's name, {to.host}, has no address.") from None
         association = self._ae.associate(
             address.address,

@@ -2,14 +2,14 @@
 
 from collections.abc import Callable, Sequence
 from functools import cache
-from typing import Literal, TypeAlias
+from typing import Literal
 
 import cv2
 import numpy as np
 
 from lesionseg.imaging.arrays import Floats, Pixels
 
-Channel: TypeAlias = Literal["rgb", "equalised_rgb", "intensity", "gaussian"]
+Channel = Literal["rgb", "equalised_rgb", "intensity", "gaussian"]
 
 CHANNEL_DEPTHS: dict[Channel, int] = {"rgb": 3, "equalised_rgb": 3, "intensity": 1, "gaussian": 1}
 PAPER_CHANNELS: tuple[Channel, ...] = ("equalised_rgb", "intensity", "gaussian")

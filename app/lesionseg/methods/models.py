@@ -43,7 +43,7 @@ class Model:
         pixels, wanted = photo.pixels, partial(working_size, shorter_side=self.card.working_px)
         return self.predict(pixels if pixels.shape[1::-1] == wanted(photo.size) else photo.decode(wanted).pixels)
 
-    def with_card(self, **changes: Any) -> "Model":
+    def with_card(self, **changes: Any) -> Model:
         """The same network with other constants for what follows it."""
         return replace(self, card=self.card.model_copy(update=changes))
 

@@ -1,7 +1,6 @@
 """A border that is sent in, as a mask or as outlines."""
 
 from collections.abc import Sequence
-from typing import TypeAlias
 
 from lesionseg.errors import LesionsegError
 from lesionseg.imaging.border import Border
@@ -10,7 +9,7 @@ from lesionseg.reading.masks import read_mask
 from lesionseg.reading.photo import Photo
 from lesionseg.reading.sources import Source
 
-Outlines: TypeAlias = Sequence[Sequence[Sequence[float]]]
+type Outlines = Sequence[Sequence[Sequence[float]]]
 
 
 def drawn_border(photo: Photo, mask: Source | None, outlines: Outlines | None, max_pixels: int = MAX_PIXELS) -> Border:

@@ -74,7 +74,7 @@ def _transform(profile: bytes, mode: str) -> ImageCms.ImageCmsTransform | None:
         source = ImageCms.ImageCmsProfile(io.BytesIO(profile))
         transform = ImageCms.buildTransform(source, ImageCms.createProfile("sRGB"), mode, "RGB")
         return transform if mode == "CMYK" or _keeps_greys(transform) else None
-    except (OSError, ValueError, TypeError, ImageCms.PyCMSError):
+    except OSError, ValueError, TypeError, ImageCms.PyCMSError:
         return None  # damaged, or meant for another mode: the pixels are taken as sRGB
 
 

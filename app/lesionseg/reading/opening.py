@@ -50,7 +50,7 @@ def decoding(name: str) -> Iterator[None]:
     """
     try:
         yield
-    except (LesionsegError, MemoryError, ImportError):
+    except LesionsegError, MemoryError, ImportError:
         raise
     except Exception as error:
         text = str(error).lower()

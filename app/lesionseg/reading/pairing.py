@@ -81,7 +81,7 @@ def _names(file: str) -> tuple[str, str]:
 def _looks_like_photo(entry: Entry) -> bool:
     try:
         pixels = read_photo(entry.read_bytes()).pixels
-    except (LesionsegError, OSError):
+    except LesionsegError, OSError:
         return False
     counts = np.bincount(pixels.sum(axis=2, dtype=np.intp).ravel())
     return bool(np.sort(counts)[-3:].sum() < _FLAT_SHARE * counts.sum())

@@ -33,7 +33,7 @@ class Photo:
     size: Size  # of the original, upright
     visible: Mask | None  # at working size; None where nothing is transparent
     picture: Picture = field(repr=False)
-    dicom: "Dataset | None" = field(default=None, repr=False)
+    dicom: Dataset | None = field(default=None, repr=False)
     spacing: Spacing | None = None
     uncalibrated: str | None = None  # a sentence on why the spacing that the file states is not used
     pixel_aspect: float = 1.0  # a pixel's height over its width, where `spacing` does not say
@@ -71,7 +71,7 @@ class Photo:
             return cv2.cvtColor(self.larger(longer_side), cv2.COLOR_RGB2GRAY)
         return reducing.decode_grey(self.picture, partial(_size_within, longer_side=longer_side))
 
-    def cropped(self, box: Box, shorter_side: int = STANDARD_SHORTER_SIDE_PX) -> "Photo":
+    def cropped(self, box: Box, shorter_side: int = STANDARD_SHORTER_SIDE_PX) -> Photo:
         """A box inside the frame as a photo of its own, with all the detail that its working size can hold."""
         left, top = self.box[:2] if self.box else (0, 0)
         part = replace(self, size=box[2:], box=(left + box[0], top + box[1], *box[2:]), dicom=None)

@@ -3,15 +3,15 @@
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import partial
-from typing import Any, TypeAlias
+from typing import Any
 
 from PIL import ExifTags, Image
 
 from lesionseg.imaging.arrays import Box, Pixels, Size
 from lesionseg.reading.opening import damaged
 
-Samples: TypeAlias = Image.Image | Pixels  # an array is grey, RGB or RGBA, in the type that the file stores
-Admit: TypeAlias = Callable[[int], None]  # told the peak bytes before each decode; it may wait or raise
+type Samples = Image.Image | Pixels  # an array is grey, RGB or RGBA, in the type that the file stores
+type Admit = Callable[[int], None]  # told the peak bytes before each decode; it may wait or raise
 
 _TURNS = {  # by EXIF's number: whether to swap the axes, then mirror x, then mirror y; and Pillow's name for that
     2: (False, True, False, Image.Transpose.FLIP_LEFT_RIGHT),

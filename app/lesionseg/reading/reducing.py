@@ -3,7 +3,6 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import TypeAlias
 
 import cv2
 import numpy as np
@@ -14,7 +13,7 @@ from lesionseg.reading.colour import as_image, eight_bit, to_srgb
 from lesionseg.reading.memory import admit_photo
 from lesionseg.reading.picture import Picture, Samples, held, size_of, turned, turned_size
 
-SizeRule: TypeAlias = Callable[[Size], Size]  # from a picture's size to the size wanted; alike for both axes
+type SizeRule = Callable[[Size], Size]  # from a picture's size to the size wanted; alike for both axes
 
 _SUMMED_FACTORS = range(6, 258)  # Pillow is quicker below, and the sum of more rows does not fit 16 bits
 
@@ -78,7 +77,7 @@ class _Rough:
     turn: int
 
     @classmethod
-    def of(cls, picture: Picture, rule: SizeRule, grey: bool = False) -> "_Rough":
+    def of(cls, picture: Picture, rule: SizeRule, grey: bool = False) -> _Rough:
         size, turn = picture.size, picture.turn
         samples, factor = _loaded(picture, size, rule(size), grey)
         if turn != 1 and not picture.load_reduced:  # first, so that every orientation gives the very same pixels

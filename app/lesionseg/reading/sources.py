@@ -4,7 +4,7 @@ import os
 import sys
 from dataclasses import replace
 from pathlib import Path
-from typing import IO, TYPE_CHECKING, TypeAlias, Union
+from typing import IO, TYPE_CHECKING
 
 import numpy as np
 from PIL import Image
@@ -20,9 +20,7 @@ from lesionseg.reading.picture import Picture, held, turn_of
 if TYPE_CHECKING:
     from pydicom import Dataset
 
-Source: TypeAlias = Union[
-    str, os.PathLike[str], bytes, bytearray, memoryview, IO[bytes], Image.Image, Pixels, "Dataset"
-]
+type Source = str | os.PathLike[str] | bytes | bytearray | memoryview | IO[bytes] | Image.Image | Pixels | Dataset
 
 
 def _read(source: object) -> object:

@@ -32,7 +32,7 @@ class Keys:
     digests: tuple[tuple[str, bytes], ...]
 
     @classmethod
-    def read(cls, listed: str, file: Path | None = None) -> "Keys":
+    def read(cls, listed: str, file: Path | None = None) -> Keys:
         """Entries are `name:key`, parted by commas or lines. A line that starts with # is a comment."""
         try:
             text = f"{listed}\n{file.read_text('utf-8-sig') if file else ''}"

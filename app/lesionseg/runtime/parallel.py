@@ -3,17 +3,13 @@
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from typing import TypeVar
 
 from tqdm import tqdm
-
-Item = TypeVar("Item")
-Outcome = TypeVar("Outcome")
 
 _AHEAD_PER_THREAD = 4
 
 
-def in_parallel(
+def in_parallel[Item, Outcome](
     work: Callable[[Item], Outcome], items: Sequence[Item], threads: int, title: str | None
 ) -> Iterator[Outcome]:
     """Outcomes in the items' order, with a progress bar if it has a title."""

@@ -3,14 +3,12 @@
 import os
 import re
 from collections.abc import Iterable
-from typing import TypeVar
 
 from pydantic import BaseModel, ValidationError
 
 from lesionseg.errors import LesionsegError
 
 PREFIX = "LESIONSEG_"
-Settings = TypeVar("Settings", bound=BaseModel)
 
 # Kubernetes sets these in every pod for each Service whose name begins with "lesionseg".
 _SERVICE_LINK = re.compile(
@@ -27,7 +25,7 @@ def _given() -> dict[str, str]:
     }
 
 
-def read_settings(kind: type[Settings], **overrides: object) -> Settings:
+def read_settings[Settings: BaseModel](kind: type[Settings], **overrides: object) -> Settings:
     """Stop on a misspelt name too: `LESIONSEG_API_KEY` would otherwise leave the service open."""
 
     def names(fields: Iterable[object]) -> str:

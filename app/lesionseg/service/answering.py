@@ -3,7 +3,7 @@
 import asyncio
 import json
 from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import Any
 
 from fastapi import Request, Response
 
@@ -15,8 +15,6 @@ from lesionseg.reading import Photo
 from lesionseg.reading.borders import drawn_border
 from lesionseg.service.uploads import Fields, Form
 
-Query = TypeVar("Query", bound=Checked)
-
 MAX_OUTLINES_BYTES = 5_000_000
 OUTLINES_BYTES = 100_000_000  # for the most intricate that are accepted
 OUTLINES_BYTES_PER_PIXEL = 2  # outlines that cross themselves are drawn as a mask and traced again
@@ -27,7 +25,7 @@ def job_of(request: Request) -> Job:
     return job
 
 
-def query_of(request: Request, kind: type[Query]) -> Query:
+def query_of[Query: Checked](request: Request, kind: type[Query]) -> Query:
     """FastAPI's own reading of a query would take `points` for a list of repeated parameters."""
     if len(request.query_params.multi_items()) > len(request.query_params):
         raise LesionsegError("bad_parameter", "A query parameter is given twice. Give each once.")
@@ -70,7 +68,7 @@ def _outlines(text: bytes) -> Any:
     try:
         if len(text) <= MAX_OUTLINES_BYTES and isinstance(outlines := json.loads(text), list):
             return outlines
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         pass
     message = "outlines must be a JSON list of rings of at most 5 MB, as POST /segment returns them."
     raise LesionsegError("bad_outlines", message)

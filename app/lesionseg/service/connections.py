@@ -50,7 +50,7 @@ class Connection(HttpToolsProtocol):
                 self.parser.feed_data(data)
             except httptools.HttpParserUpgrade as upgrade:
                 self._decline_upgrade(data[upgrade.args[0] :])
-        except (httptools.HttpParserError, httptools.HttpParserUpgrade):
+        except httptools.HttpParserError, httptools.HttpParserUpgrade:
             self._refuse("bad_request", "The request is not valid HTTP/1.1.")
             return
         if self._bytes_since_body > MAX_HEADERS_BYTES:

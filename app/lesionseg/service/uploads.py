@@ -4,7 +4,7 @@ import asyncio
 import io
 from collections.abc import AsyncGenerator, Mapping
 from dataclasses import dataclass
-from typing import Any, TypeAlias
+from typing import Any
 
 from fastapi import Request
 from starlette.datastructures import UploadFile
@@ -15,7 +15,7 @@ from lesionseg.engine import Job
 from lesionseg.errors import LesionsegError
 from lesionseg.runtime.budget import gone
 
-Fields: TypeAlias = dict[str, bytes]
+type Fields = dict[str, bytes]
 
 TRICKLE_BYTES, TRICKLE_S = 100_000, 1.0  # an upload that is slower gives way when room is short
 BODY_FAULT = "body_fault"  # in a request's state: why the connection ended its body early
@@ -64,7 +64,7 @@ class _Parser(MultiPartParser):
 
     spool_max_size = 0  # no size at which a file moves to disk
 
-    def __init__(self, request: Request, chunks: AsyncGenerator[bytes, None], form: Form) -> None:
+    def __init__(self, request: Request, chunks: AsyncGenerator[bytes], form: Form) -> None:
         super().__init__(request.headers, chunks)
         self.form, self.ended = form, False
 
@@ -123,7 +123,7 @@ class Uploads:
     def __init__(self) -> None:
         self._arriving: set[_Upload] = set()
 
-    async def _chunks(self, request: Request, upload: _Upload) -> AsyncGenerator[bytes, None]:
+    async def _chunks(self, request: Request, upload: _Upload) -> AsyncGenerator[bytes]:
         settings, clock = upload.job.engine.settings, asyncio.get_running_loop().time
         deadline = clock() + settings.upload_timeout_s
         async for chunk in request.stream():

@@ -5,14 +5,13 @@ The `draw_` functions change `canvas` in place. Positions are x, y, and the canv
 
 import math
 from collections.abc import Sequence
-from typing import TypeAlias
 
 import cv2
 import numpy as np
 
 from lesionseg.imaging.arrays import Floats, Pixels, Ring
 
-Colour: TypeAlias = tuple[int, int, int]
+type Colour = tuple[int, int, int]
 
 GREEN, BLUE, YELLOW, WHITE, AMBER = (0, 255, 130), (40, 120, 255), (255, 235, 60), (255, 255, 255), (255, 170, 40)
 _DARK = (16, 24, 20)

@@ -32,6 +32,7 @@ def _prepare_tensorflow(threads: int | None) -> int:
         raise LesionsegError("missing_extra", 'Training needs the train extra. In a checkout: pip install ".[train]"')
     threads = threads or available_cpus()
     os.environ.update(TF_NUM_INTRAOP_THREADS=str(threads), TF_NUM_INTEROP_THREADS="1", KERAS_BACKEND="tensorflow")
+    os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "1")  # off on CPUs without AVX-512, which it speeds up too
     os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "2")
     return threads
 

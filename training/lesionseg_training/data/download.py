@@ -48,7 +48,7 @@ def _is_sound(archive: Path) -> bool:
     try:
         with zipfile.ZipFile(archive) as opened:
             return opened.testzip() is None
-    except (zipfile.BadZipFile, zlib.error):
+    except zipfile.BadZipFile, zlib.error:
         return False
 
 

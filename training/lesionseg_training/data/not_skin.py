@@ -44,7 +44,7 @@ def _heap(rng: Generator, photo: Pixels) -> Pixels:
         box = (
             rng.uniform(0, SIZE).tolist(),
             (radius * rng.uniform(0.15, 2, 2)).tolist(),
-            rng.choice([0, rng.uniform(0, 180)]),
+            float(rng.choice([0, rng.uniform(0, 180)])),
         )
         if rng.random() < 0.5:
             cv2.ellipse(canvas, box, colour, cv2.FILLED, cv2.LINE_AA)
@@ -87,7 +87,7 @@ def _flat(rng: Generator, photo: Pixels) -> Pixels:
     """One colour, a lens cap or a blown-out flash."""
     if rng.random() < 0.6:
         return np.full((*SIZE[::-1], 3), _palette(rng)[0], np.uint8)
-    return cv2.convertScaleAbs(photo, alpha=rng.uniform(0, 0.1), beta=rng.choice([0, 245]))
+    return cv2.convertScaleAbs(photo, alpha=rng.uniform(0, 0.1), beta=float(rng.choice([0, 245])))
 
 
 def _miscoloured(rng: Generator, photo: Pixels) -> Pixels:

@@ -77,7 +77,7 @@ def _bare_skin(lesions: Floats, skins: Floats) -> dict[str, Floats]:
     rows = np.vstack([lesions, skins[skins[:, -1] > WEAK_PEAK]])
     late, bare = rows[:, -LATE_FEATURES - 1 :], np.arange(len(rows)) >= len(lesions)
     mean, units = late.mean(axis=0), np.append(LATE_UNIT * late[:, :-1].std(axis=0) + 1e-6, PEAK_UNIT)
-    inputs, shares = (late - mean) / units, np.where(bare, 0.3 / max(1, bare.sum()), 0.7 / len(lesions))
+    inputs, shares = (late - mean) / units, np.where(bare, 0.3 / max(1, int(bare.sum())), 0.7 / len(lesions))
 
     def fitted(chosen: Mask) -> Floats:
         return logistic_fit(inputs[chosen], np.zeros(chosen.sum()), bare[chosen], shares[chosen])[0]

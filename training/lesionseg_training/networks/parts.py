@@ -1,7 +1,7 @@
 """What the U-Nets share: pretrained weights, convolution blocks and the decoder."""
 
 from collections.abc import Sequence
-from typing import Any, TypeAlias
+from typing import Any
 
 import keras
 import numpy as np
@@ -11,7 +11,7 @@ from safetensors.numpy import load_file
 
 from lesionseg.imaging.arrays import Floats
 
-Tensor: TypeAlias = Any
+type Tensor = Any
 
 IMAGENET_MEAN = (0.485, 0.456, 0.406)
 IMAGENET_DEVIATION = (0.229, 0.224, 0.225)

@@ -135,7 +135,7 @@ def _swept(before: View, after: View, transform: Transform, margin: float) -> tu
         found.append(guess @ similarity(1, (reach, reach), place))
     best = np.argmax(peaks)
     rival = np.max(peaks, where=np.abs(np.log(GROWTH_FACTORS / GROWTH_FACTORS[best])) > PEAK_WIDTH, initial=0)
-    return inverse(second.from_photo) @ found[best] @ first.from_photo, peaks[best] > CLEAR_PEAK * rival
+    return inverse(second.from_photo) @ found[best] @ first.from_photo, bool(peaks[best] > CLEAR_PEAK * rival)
 
 
 def _far_margin(before: View, after: View, transform: Transform) -> float:

@@ -2,15 +2,15 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Annotated, Any, Literal, Self, TypeAlias
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, model_validator
 
 from lesionseg.errors import LesionsegError
 from lesionseg.options import Checked, PointOption, PointsOption, Style
 
-Side: TypeAlias = Literal["before", "after"]
-ComparisonFormat: TypeAlias = Literal["json", "overlay", "overlay-jpeg"]
+Side = Literal["before", "after"]
+ComparisonFormat = Literal["json", "overlay", "overlay-jpeg"]
 SIDES: tuple[Side, Side] = ("before", "after")
 
 _Scale = Annotated[float | None, Field(ge=1e-6, le=1000, description="That photo's scale.")]

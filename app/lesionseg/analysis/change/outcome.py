@@ -1,14 +1,14 @@
 """All that is known of two photos of one lesion. The reply and the picture are written from this."""
 
 from dataclasses import dataclass
-from typing import Literal, TypeAlias
+from typing import Literal
 
 from lesionseg.analysis.change.transforms import Transform
 from lesionseg.analysis.change.warnings import NEED_REVIEW, ComparisonCaution
 from lesionseg.analysis.finding import Finding
 
-Change: TypeAlias = Literal["larger", "smaller", "none_detected", "unknown"]
-RelativeScale: TypeAlias = Literal["millimetres", "skin", "landmarks"]
+Change = Literal["larger", "smaller", "none_detected", "unknown"]
+RelativeScale = Literal["millimetres", "skin", "landmarks"]
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,6 @@
 """Affine transforms as 3x3 matrices. As everywhere, the centre of pixel (0, 0) is (0.5, 0.5)."""
 
-from typing import Any, TypeAlias
+from typing import Any
 
 import cv2
 import numpy as np
@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from lesionseg.imaging.arrays import Floats, Pixels, Size
 
-Transform: TypeAlias = NDArray[Any]
+type Transform = NDArray[Any]
 
 
 def similarity(factor: complex, source: ArrayLike = (0, 0), target: ArrayLike = (0, 0)) -> Transform:

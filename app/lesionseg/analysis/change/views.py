@@ -32,7 +32,7 @@ class View:
     def size(self) -> Size:
         return size_of(self.green)
 
-    def through(self, transform: Transform, size: Size) -> "View":
+    def through(self, transform: Transform, size: Size) -> View:
         usable, lesion = (warped(mask, transform, size) for mask in (self.usable, self.lesion))
         return View(
             warped(self.green, transform, size, cv2.BORDER_REPLICATE),
@@ -43,17 +43,17 @@ class View:
             transform @ self.from_photo,
         )
 
-    def outlined(self, border: Border) -> "View":
+    def outlined(self, border: Border) -> View:
         """With another border. Only for a view of the whole photo."""
         lesion = border.mask_at(self.size)
         return View(self.green, self.usable, lesion, *centre_and_radius(lesion), self.from_photo)
 
-    def scaled(self, factor: float) -> "View":
+    def scaled(self, factor: float) -> View:
         return self.through(
             similarity(factor), (max(1, int(self.size[0] * factor)), max(1, int(self.size[1] * factor)))
         )
 
-    def around_lesion(self, factor: float, reach: float) -> "View":
+    def around_lesion(self, factor: float, reach: float) -> View:
         """Scaled by `factor`, and cut to `reach` of the new pixels on each side of the lesion's centre."""
         low = np.maximum(self.centre * factor - reach, 0)
         width, height = np.maximum(np.minimum(self.centre * factor + reach, np.multiply(self.size, factor)) - low, 1)

@@ -1,10 +1,10 @@
 """Reasons to doubt a comparison. The codes are stable; the sentences may be reworded."""
 
-from typing import Literal, TypeAlias
+from typing import Literal
 
 from pydantic import BaseModel, ConfigDict
 
-ComparisonCode: TypeAlias = Literal[
+ComparisonCode = Literal[
     "different_patients",
     "not_aligned",
     "no_lesion",

@@ -59,7 +59,7 @@ def tick_millimetres(graduation: Graduation) -> range | None:
         and major.sum() - strays >= (np.ptp(places) + 2) // (2 * MAJOR_EVERY)
         and strays <= spare + (minor.sum() >= 4)
         and alike >= 2 + max(0, strays - 2 * spare)
-        and in_turn.max() < max(4, 2 * in_turn.min())  # long ticks at every other place, though hair hides some
+        and in_turn.max() < max(4, 2 * int(in_turn.min()))  # long ticks at every other place, though hair hides some
         and ticks.endless.mean() < 0.5
         and ticks_halfway < max(2, len(ticks) / 3)
         and ticks.clutter_share <= MAX_CLUTTER_SHARE[int(spare > 0)]

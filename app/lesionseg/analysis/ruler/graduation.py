@@ -49,7 +49,7 @@ class Graduation:
         """In the picture, on the line through the ticks' middles."""
         return self.ticks.strip.in_picture(x, self.level + self.slope * x)
 
-    def only(self, kept: Mask) -> "Graduation":
+    def only(self, kept: Mask) -> Graduation:
         return replace(self, ticks=self.ticks.only(kept), overhang=self.overhang[:, kept])
 
 

@@ -31,7 +31,7 @@ class Row:
     stroke_length: float
     reduction: int = 1  # of the picture that it was found in, which says how thick its strokes can be
 
-    def enlarged(self, factor: int) -> "Row":
+    def enlarged(self, factor: int) -> Row:
         centre = (self.centre + 0.5 + 0.5j) * factor - 0.5 - 0.5j
         return Row(centre, self.direction, self.pitch * factor, self.stroke_length * factor, factor)
 

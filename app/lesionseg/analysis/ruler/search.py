@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import islice
-from typing import Literal, TypeAlias
+from typing import Literal
 
 import cv2
 import numpy as np
@@ -17,7 +17,7 @@ from lesionseg.analysis.ruler.strokes import strokes_in
 from lesionseg.analysis.ruler.ticks import ticks_of
 from lesionseg.imaging.arrays import Floats, Pixels, Size
 
-Doubt: TypeAlias = Literal["not_found", "too_short", "unknown_unit"]
+Doubt = Literal["not_found", "too_short", "unknown_unit"]
 
 SEARCH_SIDE_PX = 640
 FIELD_MM = (4, 60)  # along the longer side; the real photos with rulers show 13 to 25

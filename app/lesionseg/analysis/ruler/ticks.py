@@ -65,7 +65,7 @@ class Ticks:
     def clutter_share(self) -> float:
         return float(median(self.clutter / self.darkness))
 
-    def only(self, kept: Mask) -> "Ticks":
+    def only(self, kept: Mask) -> Ticks:
         each = (
             self.slots,
             self.x,

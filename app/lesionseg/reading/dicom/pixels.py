@@ -3,6 +3,7 @@
 import io
 from dataclasses import replace
 from functools import partial
+from importlib.util import find_spec
 from typing import Any
 
 import cv2
@@ -29,7 +30,7 @@ _LOSSLESS_JPEG = (uid.JPEGLossless, uid.JPEGLosslessSV1)  # pydicom's decoders f
 _JPEG_2000 = (uid.JPEG2000Lossless, uid.JPEG2000, uid.HTJ2KLossless, uid.HTJ2KLosslessRPCL, uid.HTJ2K)
 _PLUGINS: dict[str, str] = {  # pydicom's, named so that what else is installed changes nothing
     **dict.fromkeys(uid.UncompressedTransferSyntaxes, ""),
-    **dict.fromkeys(uid.JPEGLSTransferSyntaxes, "pyjpegls"),
+    **dict.fromkeys(uid.JPEGLSTransferSyntaxes if find_spec("jpeg_ls") else (), "pyjpegls"),  # optional on Windows
     **dict.fromkeys(_JPEG_2000, "pylibjpeg"),
     uid.RLELossless: "pydicom",
 }
@@ -44,8 +45,8 @@ _JPEG_LS_FRAME_MARKER, _END_MARKER = b"\xff\xf7", b"\xff\xd9"
 def _unsupported_encoding() -> LesionsegError:
     return LesionsegError(
         "unsupported_encoding",
-        "The DICOM file's compression is not supported. Send it uncompressed or deflated, or as 8-bit JPEG, JPEG-LS, "
-        "JPEG 2000, HTJ2K or RLE.",
+        "The DICOM file's compression is not supported. Send it uncompressed or deflated, or as 8-bit JPEG, "
+        f"{'JPEG-LS, ' if uid.JPEGLSLossless in _PLUGINS else ''}JPEG 2000, HTJ2K or RLE.",
     )
 
 

@@ -2,7 +2,7 @@
 
 import io
 from collections.abc import Callable
-from typing import IO, TypeAlias
+from typing import IO
 
 import cv2
 import numpy as np
@@ -11,7 +11,7 @@ from PIL import Image, ImageFile
 from lesionseg.imaging.arrays import Pixels
 from lesionseg.reading.opening import damaged, decoding
 
-Plugin: TypeAlias = Callable[[IO[bytes]], ImageFile.ImageFile]
+type Plugin = Callable[[IO[bytes]], ImageFile.ImageFile]
 
 
 def by_pillow(plugin: Plugin, data: bytes | bytearray, name: str) -> Image.Image:

@@ -2,7 +2,6 @@
 
 import base64
 import hashlib
-from typing import TypeVar
 
 import simplejpeg
 from fastapi import APIRouter, Request, Response
@@ -19,8 +18,6 @@ from lesionseg.service.schemas import PHOTO_FORM
 from lesionseg.service.uploads import Fields, Form
 from lesionseg.writing.tables import COLUMNS, table_bytes
 
-T = TypeVar("T")
-
 MAX_JSON_BYTES = 50_000_000
 MEMORY_PER_JSON_BYTE = 30  # the most that parsing makes of short values
 
@@ -33,7 +30,7 @@ def _text_form(field: str) -> Form:
     return Form({field: {"type": "string"}}, {})
 
 
-def _parsed(shape: TypeAdapter[T], text: bytes, job: Job) -> T:
+def _parsed[T](shape: TypeAdapter[T], text: bytes, job: Job) -> T:
     if len(text) > MAX_JSON_BYTES:
         raise LesionsegError("too_many_bytes", "These are too many files for the page. Add fewer at a time.")
     job.reserve(MEMORY_PER_JSON_BYTE * len(text))

@@ -4,7 +4,7 @@ import hashlib
 import re
 import uuid
 from dataclasses import dataclass, replace
-from typing import Any, Literal, Self, TypeAlias
+from typing import Any, Literal, Self
 
 import numpy as np
 from pydicom import Dataset
@@ -19,7 +19,7 @@ from lesionseg.reading.dicom import plain, sop_class, stored
 from lesionseg.writing import wording
 from lesionseg.writing.dicom.source import copy_deidentification, copy_patient_texts, taken_at, tidied
 
-Kind: TypeAlias = Literal["border", "measurements", "picture"]
+Kind = Literal["border", "measurements", "picture"]
 
 MANUFACTURER = "lesionseg"
 _SERIES_NUMBERS: dict[Kind, int] = {"border": 900, "measurements": 901, "picture": 902}
