@@ -83,7 +83,7 @@ def _foreign(density: Floats, radius: Floats, settings: ClusteringSettings) -> M
     )
     if garish.any():  # a sticker reaches in from the frame's edge; a blue or orange part of a lesion does not
         count, labels = cv2.connectedComponents(cv2.dilate(garish.view(np.uint8), _THREE_PX, iterations=2))
-        at_edge = np.bincount(labels[radius > 1], minlength=count) > settings.sticker_edge_px
+        at_edge = np.bincount(labels[radius > 1].astype(np.intp), minlength=count) > settings.sticker_edge_px
         at_edge[0] = False
         found |= at_edge.take(np.asarray(labels, np.intp))
     return np.asarray(found > 0)

@@ -67,14 +67,15 @@ def _best_region(
     if count < 2:
         return None
     inside = above.view(np.bool_)
-    members = labels[inside]
+    places = labels.astype(np.intp)
+    members = places[inside]
     gathered = np.bincount(members, appeal[inside])
     best = (labels == gathered.argmax()).view(np.uint8)
     near = np.bincount(members, cv2.dilate(best, _MERGE_REACH)[inside]) > 0
     kept = near & (gathered >= settings.merge_share * gathered.max())
     mass = np.bincount(members, np.square(darkness[inside]) * central[inside])
     rival = ~near & (mass > settings.rival_share * mass[kept].sum())
-    return kept[labels].view(np.uint8), rival[labels].view(np.uint8)
+    return kept[places].view(np.uint8), rival[places].view(np.uint8)
 
 
 def _depth(mask: Mask) -> Floats:
