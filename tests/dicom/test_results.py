@@ -212,7 +212,7 @@ def test_the_service_quotes_no_metadata_in_errors_or_logs(client, server):
     assert "marigold" not in said and "1.02.4711" not in said
 
 
-@pytest.mark.filterwarnings("error")
+@pytest.mark.filterwarnings("error", "ignore:unclosed database")  # highdicom leaves its index to the collector
 @pytest.mark.parametrize("flaw", ["long study texts", "hashed uids", "impossible dates"])
 def test_writing_logs_and_warns_of_no_metadata(flaw, caplog):
     caplog.set_level("INFO")

@@ -161,8 +161,9 @@ def test_the_lesion_is_found_in_small_portrait_and_wide_frames(method, size):
     assert jaccard(lesionseg.segment(saved(pixels, "JPEG"), method).mask, mask) > 0.6
 
 
-def test_a_hundred_megapixels_are_segmented():
-    size = (11600, 8700)
+@pytest.mark.filterwarnings("error")
+def test_a_phones_two_hundred_megapixels_are_segmented():
+    size = (16320, 12240)
     data = saved(Image.fromarray(GREY).resize(size, Image.Resampling.NEAREST), "JPEG")
     mask = lesionseg.segment(data, "clustering").mask
     assert mask.shape[::-1] == size

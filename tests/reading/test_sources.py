@@ -18,6 +18,7 @@ from lesionseg.reading import read_photo, reducing
 from lesionseg.reading.dicom import pixels as dicom_pixels
 from tests.dicom.files import kind, parsed, written
 from tests.reading.forms import MASK, PIXELS, SPACES, difference, form, in_space, oriented, profile, refusal, saved
+from tests.support import LESIONSEG
 
 EVERY_FORMAT = ("jpeg", "png", "tiff lzw", "bmp", "webp", "avif", "heic", "jp2")
 HOST = """
@@ -46,9 +47,12 @@ def test_reading_changes_nothing_in_the_host_process(tmp_path):
 
 
 @pytest.mark.parametrize("name", EVERY_FORMAT)
-def test_the_hosts_settings_of_pillow_change_nothing(name, monkeypatch):
+def test_the_hosts_settings_of_pillow_change_nothing_or_are_named(name, monkeypatch):
     expected = read_photo(form(name)).pixels
     monkeypatch.setattr(Image, "MAX_IMAGE_PIXELS", 1000)
+    if name in ("tiff lzw", "avif"):
+        assert "MAX_IMAGE_PIXELS" in refusal(read_photo, form(name)).message
+        monkeypatch.undo()
     assert np.array_equal(read_photo(form(name)).pixels, expected)
     monkeypatch.setattr(ImageFile, "LOAD_TRUNCATED_IMAGES", True)
     assert "cut off" in refusal(read_photo, form(name)[: len(form(name)) // 2]).message
@@ -137,3 +141,9 @@ def test_colours_are_measured_alike_at_any_working_size(shorter_side):
     assert min(photo.pixels.shape[:2]) == shorter_side
     expected = measure_border(read_photo(PIXELS), border, None).flat()
     assert measure_border(photo, border, None).flat() == pytest.approx(expected, abs=0.15)
+
+
+def test_the_command_reads_past_pillows_own_limit(tmp_path):
+    Image.new("L", (16320, 12240), 200).save(tmp_path / "large.tif", compression="packbits")
+    subprocess.run([LESIONSEG, "segment", "large.tif", "--out", "out"], cwd=tmp_path, check=True, capture_output=True)
+    assert ",16320,12240," in (tmp_path / "out/results.csv").read_text()

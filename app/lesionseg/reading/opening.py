@@ -3,6 +3,8 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from PIL import Image
+
 from lesionseg.errors import LesionsegError
 from lesionseg.reading.signatures import describe_other, photo_format
 
@@ -36,6 +38,12 @@ def damaged(name: str) -> LesionsegError:
     return LesionsegError("damaged_file", message)
 
 
+def past_pillows_limit(name: str) -> LesionsegError:
+    """Only in another program's process, where that limit is not ours to lift."""
+    message = f"The {name} picture has more pixels than Pillow may read here. Raise `PIL.Image.MAX_IMAGE_PIXELS`."
+    return LesionsegError("too_many_pixels", message)
+
+
 def check_one_picture(count: int) -> None:
     if count > 1:
         message = f"The file is multi-page or animated: it holds {count} pages or frames. {_WHAT_TO_SEND}"
@@ -52,6 +60,8 @@ def decoding(name: str) -> Iterator[None]:
         yield
     except LesionsegError, MemoryError, ImportError:
         raise
+    except Image.DecompressionBombError:
+        raise past_pillows_limit(name) from None
     except Exception as error:
         text = str(error).lower()
         if any(sign in text for sign in _SIGNS_OF_NO_MEMORY):

@@ -49,8 +49,7 @@ def _block_means(pixels: Pixels, factor: int) -> Pixels:
         np.add.reduce(pixels[top : top + factor], 0, np.uint16, out=row[:width])
     sums = cv2.boxFilter(rows, cv2.CV_32S, (factor, 1), anchor=(0, 0), normalize=False)[:, ::factor].astype(np.uint32)
     areas = np.outer(np.diff(tops, append=height), np.diff(lefts, append=width)).astype(np.uint32)[..., None]
-    multipliers = (np.float32(2**24) / areas.astype(np.float32)).astype(np.uint32)
-    return np.asarray(((sums + areas // 2) * multipliers >> 24).astype(np.uint8))
+    return np.asarray(((sums + areas // 2) // areas).astype(np.uint8))
 
 
 def _reduced(samples: Samples, factor: int) -> Samples:

@@ -19,8 +19,9 @@ def set_up_process() -> None:
     os.environ.setdefault("OPENCV_LOG_LEVEL", "OFF")
     warnings.simplefilter("ignore")
     logging.getLogger().addHandler(logging.NullHandler())
-    from PIL import AvifImagePlugin
+    from PIL import AvifImagePlugin, Image
 
+    Image.MAX_IMAGE_PIXELS = None  # our own limit is checked before anything is decoded
     AvifImagePlugin.DEFAULT_MAX_THREADS = available_cpus()  # by itself it takes a thread for each of the host's cores
 
 

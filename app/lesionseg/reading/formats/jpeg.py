@@ -17,6 +17,7 @@ from lesionseg.reading.picture import Picture, Samples, turn_of
 
 _START, _END = b"\xff\xd8", b"\xff\xd9"
 _SCAN, _PROGRESSIVE_FRAMES, _SEQUENTIAL_FRAMES = 0xDA, (0xC2, 0xCA), (0xC0, 0xC1, 0xC9)
+_FRAMES = set(range(0xC0, 0xD0)) - {0xC4, 0xC8, 0xCC}
 _MARKER = re.compile(rb"\xff[\xc0-\xcf\xd8-\xfe]")  # not a stuffed byte, a fill byte or a restart
 _JFIF = b"\xff\xe0\x00\x10JFIF\x00\x01\x01\x00\x00\x01\x00\x01\x00\x00"
 _ADOBE = b"\xff\xee\x00\x0eAdobe\x00\x64\x00\x00\x00\x00"  # its last byte, the transform, follows
@@ -27,9 +28,24 @@ _CHANNELS = {"GRAY": 1, "RGB": 3, "CMYK": 4}
 _TURBO_SAMPLINGS = {(1, 1), (2, 1), (1, 2), (2, 2), (4, 1)}
 
 
-def _header(data: bytes) -> JpegImageFile:
+def _by_pillow(data: bytes) -> JpegImageFile:
     with decoding("JPEG"):  # an interrupted copy leaves zeros, which Pillow would search one by one for a marker
         return JpegImageFile(io.BytesIO(data.rstrip(b"\0")))
+
+
+def _header(data: bytes) -> tuple[JpegImageFile, Size]:
+    """Pillow is shown a frame of one pixel, since it refuses even the header of a phone's 200 megapixels."""
+    at = 0  # where the frame states its size
+    for marker, start, end in _places(data):
+        if marker in _FRAMES and end - start > 9:
+            at = start + 5
+        elif marker == _SCAN:
+            size = int.from_bytes(data[at + 2 : at + 4]), int.from_bytes(data[at : at + 2])
+            if at and all(size):
+                return _by_pillow(data[:at] + b"\0\1\0\1" + data[at + 4 : end] + _END), size
+            break
+    header = _by_pillow(data)
+    return header, header.size
 
 
 def _colour_marker(header: JpegImageFile) -> bytes:
@@ -41,14 +57,20 @@ def _colour_marker(header: JpegImageFile) -> bytes:
     return _ADOBE + bytes([adobe[-1][11] and (2 if header.mode == "CMYK" else 1)]) if adobe else b""
 
 
+def _places(data: bytes) -> Iterator[tuple[int, int, int]]:
+    """Each marker, with the start and the end of its segment."""
+    end = len(_START)
+    while (found := _MARKER.search(data, end)) and found[0] != _END:
+        start = found.start()
+        end = start + 2 + int.from_bytes(data[start + 2 : start + 4])
+        yield found[0][1], start, end
+
+
 def _segments(data: bytes) -> Iterator[tuple[int, bytes, bytes]]:
     """Each marker, its whole segment, and the bytes between that and the next marker."""
-    found = _MARKER.search(data, len(_START))
-    while found and found[0] != _END:
-        start, marker = found.start(), found[0][1]
-        end = start + 2 + int.from_bytes(data[start + 2 : start + 4])
-        found = _MARKER.search(data, end)
-        yield marker, data[start:end], data[end : found.start() if found else None]
+    for marker, start, end in _places(data):
+        following = _MARKER.search(data, end)
+        yield marker, data[start:end], data[end : following.start() if following else None]
 
 
 def _tidied(data: bytes, colour_marker: bytes, components: int) -> bytes:
@@ -99,7 +121,7 @@ def _load(data: bytes, size: Size, mode: str, factor: int = 1, grey: bool = Fals
     try:
         pixels = simplejpeg.decode_jpeg(data, space, min_height=height, min_width=width)
     except ValueError:
-        header = _header(data)
+        header, _ = _header(data)
         pixels = np.zeros((height, width, _CHANNELS[space]), np.uint8)
         _fills(pixels, _tidied(data, _colour_marker(header), header.layers), space)
     if space == "CMYK":  # Adobe's convention, which every writer follows, is inverted
@@ -109,8 +131,8 @@ def _load(data: bytes, size: Size, mode: str, factor: int = 1, grey: bool = Fals
 
 def _load_odd_sampling(data: bytes, size: Size, mode: str, factor: int = 1, grey: bool = False) -> Samples:
     """TurboJPEG takes only the usual patterns of subsampling."""
-    header = _header(data)
-    image = _header(_tidied(data, _colour_marker(header), header.layers))
+    header, _ = _header(data)
+    image = _by_pillow(_tidied(data, _colour_marker(header), header.layers))
     with decoding("JPEG"):
         image.draft(None, (size[0] // factor, size[1] // factor))
         image.load()
@@ -120,7 +142,7 @@ def _load_odd_sampling(data: bytes, size: Size, mode: str, factor: int = 1, grey
 
 def unconverted(data: bytes, unless_marked: bool) -> bytes:
     """The stream, marked so that its channels are taken as RGB. Subsampling counts as a mark of YCbCr."""
-    header = _header(data)
+    header, _ = _header(data)
     subsampled = len({tuple(layer[1:3]) for layer in header.layer}) > 1
     if header.mode != "RGB" or (unless_marked and (subsampled or _colour_marker(header))):
         return data
@@ -129,20 +151,20 @@ def unconverted(data: bytes, unless_marked: bool) -> bytes:
 
 def opened(data: bytes) -> Picture:
     """The first picture of an MPO; the others are previews."""
-    header = _header(data)
+    header, size = _header(data)
     samplings = [(across, down) for _, across, down, _ in header.layer]
     usual = len(samplings) < 2 or (
         samplings[0] in _TURBO_SAMPLINGS and samplings[1:] == [(1, 1), (1, 1), samplings[0]][: len(samplings) - 1]
     )
-    load = partial(_load if usual else _load_odd_sampling, data, header.size, header.mode)
+    load = partial(_load if usual else _load_odd_sampling, data, size, header.mode)
     lossless, turn = not header.quantization, turn_of(header.info)
     # Unless one scan holds everything, all coefficients are held until the last.
     one_scan = "progressive" not in header.info and bytes([0xFF, _SCAN, 0, 6 + 2 * header.layers]) in data
     areas = [across * down for across, down in samplings] or [1]
-    coefficients = 0 if one_scan else 2 * header.width * header.height * sum(areas) // max(1, *areas)
+    coefficients = 0 if one_scan else 2 * size[0] * size[1] * sum(areas) // max(1, *areas)
     return Picture(
         "JPEG",
-        header.size,
+        size,
         load,
         bytes_per_pixel=header.layers if usual else 4,
         profile=header.info.get("icc_profile"),

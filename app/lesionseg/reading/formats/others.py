@@ -9,7 +9,7 @@ from PIL import Image, ImageFile
 
 from lesionseg.imaging.arrays import Pixels, Size
 from lesionseg.reading.formats.libraries import Plugin, by_opencv, by_pillow
-from lesionseg.reading.opening import check_one_picture, cut_off, decoding
+from lesionseg.reading.opening import check_one_picture, cut_off, decoding, past_pillows_limit
 from lesionseg.reading.picture import Picture, Samples, turn_of
 
 _CODESTREAM_START, _DEPTH_OFFSET = b"\xff\x4f\xff\x51", 42  # JPEG 2000's SIZ segment
@@ -58,11 +58,17 @@ def gif(data: bytes) -> Picture:
     return Picture("GIF", _header(GifImageFile, data, "GIF").size, partial(by_pillow, GifImageFile, data, "GIF"), 9)
 
 
+def _load_avif(plugin: Plugin, data: bytes, size: Size) -> Samples:
+    if Image.MAX_IMAGE_PIXELS and size[0] * size[1] > Image.MAX_IMAGE_PIXELS // 2:
+        raise past_pillows_limit("AVIF")  # Pillow would report a failed decode
+    return by_pillow(plugin, data, "AVIF")
+
+
 def avif(data: bytes) -> Picture:
     from PIL.AvifImagePlugin import AvifImageFile
 
     header = _header(AvifImageFile, data, "AVIF")
-    load = partial(by_pillow, AvifImageFile, data, "AVIF")
+    load = partial(_load_avif, AvifImageFile, data, header.size)
     return Picture("AVIF", header.size, load, 18, header.info.get("icc_profile"), turn_of(header.info))
 
 

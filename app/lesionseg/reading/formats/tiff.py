@@ -105,7 +105,6 @@ def _by_pillow(data: bytes, page: _Page) -> Image.Image:
         cuts_bits = page.bits > 8 and page.channels > 1
         if not (misreads := cuts_bits and page.planes and image.info["compression"] == "raw"):
             image.info.pop("xmp", None)  # or its orientation would count too
-            image.im = Image.new(image.mode, page.size).im  # or the host's limit on pixels would apply
             image.load()
     if misreads or (cuts_bits and np.asarray(image)[..., :3].max() < 128):
         message = "The TIFF file holds 16-bit colours in a form that is not read. Save it as interleaved RGB."
