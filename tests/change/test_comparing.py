@@ -6,11 +6,12 @@ import pytest
 
 import lesionseg
 from lesionseg.analysis.change.transforms import inverse, magnification, moved
+from lesionseg.reading import read_photo
 from lesionseg.reading.synthetic import synthetic_photo
 from tests.change.pairs import ANOTHER, BEFORE, GROWN, RETAKEN, SIZE, SPOTS_OF_SKIN, miss_px, photo, skin
 from tests.change.retakes import Skin, dermatoscope, grown, photographed, smoothed, spread, swollen
 from tests.page.driver import dicom
-from tests.support import decoded, encoded, jaccard
+from tests.support import decoded, encoded, jaccard, real_data
 
 SMOOTH, SMOOTH_GROWN = photo(plain=True), photo(field_px=1000, degrees=40, growth=1.3, plain=True)
 
@@ -128,6 +129,14 @@ def test_faint_skin_that_matches_at_one_magnification_only_gives_the_scale():
     result = compare(photographed(subject, 3, 900), photographed(grown(subject, 1.3, None), 4, 1000, 40))
     assert (result.change, result.relative_scale) == ("larger", "skin")
     assert result.area_change_range[0] < 0.3 < result.area_change_range[1]
+
+
+def test_a_margin_that_grew_with_the_lesion_does_not_outvote_the_skin():
+    file = real_data("isic2017-originals") / "ISIC_0000185.jpg"
+    pixels, mask = read_photo(file).larger(1024), cv2.imread(file.with_name(f"{file.stem}_segmentation.png"), 0)
+    subject = smoothed(Skin(pixels, cv2.resize(mask, pixels.shape[1::-1], interpolation=cv2.INTER_NEAREST)), 0.4)
+    result = lesionseg.compare(photographed(subject, 7, 1300)[0], photographed(swollen(subject, 1.3), 8, 2800, 40)[0])
+    assert result.change == "larger"
 
 
 def test_a_scale_that_the_skin_contradicts_calls_no_change():

@@ -45,6 +45,11 @@ class Trial:
 _evidence = attrgetter("evidence")
 
 
+def _apart(first: Transform, second: Transform) -> float:
+    """In the logarithm of their magnifications."""
+    return abs(float(np.log(magnification(first) / magnification(second))))
+
+
 def _laid(before: View, after: View, transform: Transform, side: int) -> tuple[View, View]:
     """Both in before's frame, cut to the field that both show near the lesion, with about `side` pixels along it."""
     onto_before = before.from_photo @ inverse(after.from_photo @ transform)
@@ -150,7 +155,7 @@ def _far_margin(before: View, after: View, transform: Transform) -> float:
 def _with_near_skin(before: View, after: View, far: Trial) -> Trial:
     """All the skin gives a closer fit at the lesion, if it agrees with the far skin on the magnification."""
     whole = _tried(before, after, far.transform, COARSE_PX, NEAR_SKIN_RADII)
-    agrees = abs(np.log(magnification(whole.transform) / magnification(far.transform))) < MOST_SCALE_SD
+    agrees = _apart(whole.transform, far.transform) < MOST_SCALE_SD
     return whole if agrees and whole.evidence >= SAME_SKIN and whole.scale_sd <= MOST_SCALE_SD else far
 
 
@@ -162,17 +167,19 @@ def by_skin(before: View, after: View, transform: Transform) -> Trial | None:
     for margin in (_far_margin(before, after, transform), NEAR_SKIN_RADII):
         swept, is_clear = _swept(before, after, transform, margin)
         best = from_sweep = _refined(before, after, swept, margin)
-        if best.evidence < SAME_SKIN:
+        # The lesion's faint margin bears out the lesion's own match, so that is no start where the skin says otherwise.
+        gainsaid = is_clear and _apart(swept, transform) > FAINT_SCALE_SD
+        if best.evidence < SAME_SKIN and not gainsaid:
             best = max(best, _refined(before, after, transform, margin), key=_evidence)
         if best.evidence >= SAME_SKIN and best.scale_sd <= MOST_SCALE_SD:
             return best if margin == NEAR_SKIN_RADII else _with_near_skin(before, after, best)
     # Less evidence will do where the skin, left free to settle anywhere, settles where it was put.
-    for side in (COARSE_PX, FINE_PX):
+    for side in () if gainsaid else (COARSE_PX, FINE_PX):
         trial = _tried(before, after, transform, side, NEAR_SKIN_RADII)
         if trial.evidence >= CONFIRMS and trial.shift_px < CONFIRMING_SHIFT_PX and trial.scale_sd <= MOST_SCALE_SD:
             return trial
     # Or where the patches bear out the one magnification at which all the skin matches.
-    agrees = abs(np.log(magnification(from_sweep.transform) / magnification(swept))) < FAINT_SCALE_SD
+    agrees = _apart(from_sweep.transform, swept) < FAINT_SCALE_SD
     if is_clear and agrees and from_sweep.evidence >= CONFIRMS and from_sweep.scale_sd <= MOST_SCALE_SD:
         return replace(from_sweep, scale_sd=FAINT_SCALE_SD)
     return None
