@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
-# Makes a Debian image with Python, a C++ compiler, curl and nginx, for a machine that can pull no base image. Needs root, debootstrap,
-# buildah and micromamba.
+# Makes a Debian image with Python, a C++ compiler, curl and nginx, for a machine that can pull no base image. Needs root,
+# debootstrap, buildah and micromamba.
 set -euo pipefail
 image=${1:?usage: make-base-image.sh IMAGE}
 root=$(mktemp -d)

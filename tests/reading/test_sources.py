@@ -147,3 +147,12 @@ def test_the_command_reads_past_pillows_own_limit(tmp_path):
     Image.new("L", (16320, 12240), 200).save(tmp_path / "large.tif", compression="packbits")
     subprocess.run([LESIONSEG, "segment", "large.tif", "--out", "out"], cwd=tmp_path, check=True, capture_output=True)
     assert ",16320,12240," in (tmp_path / "out/results.csv").read_text()
+
+
+def test_a_gif_that_claims_a_huge_frame_is_refused_before_any_is_made(monkeypatch):
+    data = bytearray(saved(Image.new("P", (200, 200), 1), "GIF", disposal=2, duration=10))
+    at = data.index(b",\0\0\0\0") + 5
+    data[at : at + 4] = (40_000).to_bytes(2, "little") * 2
+    monkeypatch.setattr(Image, "MAX_IMAGE_PIXELS", None)  # as the commands have it
+    monkeypatch.delattr(Image.core, "fill")
+    assert "40000 x 40000" in refusal(read_photo, bytes(data)).message

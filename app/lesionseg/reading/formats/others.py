@@ -54,8 +54,19 @@ def bmp(data: bytes) -> Picture:
 def gif(data: bytes) -> Picture:
     from PIL.GifImagePlugin import GifImageFile
 
+    class Still(GifImageFile):
+        """To dispose of a frame, Pillow fills one of its size on opening, before that size can be checked."""
+
+        @property
+        def disposal_method(self) -> int:
+            return 0
+
+        @disposal_method.setter
+        def disposal_method(self, method: int) -> None:
+            pass
+
     data = data.rstrip(b"\0") + b"\0"  # an interrupted copy leaves zeros, which Pillow would skip one by one
-    return Picture("GIF", _header(GifImageFile, data, "GIF").size, partial(by_pillow, GifImageFile, data, "GIF"), 9)
+    return Picture("GIF", _header(Still, data, "GIF").size, partial(by_pillow, Still, data, "GIF"), 9)
 
 
 def _load_avif(plugin: Plugin, data: bytes, size: Size) -> Samples:
