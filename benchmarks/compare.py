@@ -6,15 +6,11 @@ The retakes are simulated from PHOTO, or else from a synthetic photo.
 """
 
 import sys
-from pathlib import Path
 
 import httpx
 
-from benchmarks.timing import floor, hardware, median_ms, print_table
-
-sys.path.insert(0, str(Path(__file__).parents[1]))
-
 import lesionseg
+from benchmarks.timing import floor, hardware, median_ms, print_table
 from lesionseg.reading import read_photo
 from lesionseg.reading.synthetic import synthetic_photo
 from tests.change.retakes import Skin, dermatoscope, grown, photographed

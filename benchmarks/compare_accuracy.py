@@ -8,7 +8,6 @@ Its tables stand in docs/compare.md, and bound the constants in app/lesionseg/an
 
 import argparse
 import csv
-import sys
 from collections import defaultdict
 from itertools import combinations, pairwise
 from pathlib import Path
@@ -16,9 +15,6 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.timing import print_table
-
-sys.path.insert(0, str(Path(__file__).parents[1]))
-
 from lesionseg.analysis.change.options import CompareOptions
 from lesionseg.analysis.change.transforms import magnification
 from lesionseg.methods.models import find_folder, load_model

@@ -116,5 +116,5 @@ def compare_photos(
     def in_one_frame(pixels: Pixels, at: Point | None) -> Finding:
         return segment_photo(read_photo(pixels), model, Options.checked(**drawing, at=at))
 
-    before, after = map(alone, SIDES, photos, borders, strict=False)
+    before, after = map(alone, SIDES, photos, borders, strict=True)
     return compare_findings(before, after, in_one_frame, options)

@@ -54,12 +54,15 @@ def select_region(
 
     above, least = cut[window], steps.min_region_share * cut.size
     count, labels = cv2.connectedComponents(above.view(np.uint8), connectivity=4)
-    members = labels[above].astype(np.intp)
-    weights = np.bincount(members, values[window][above]) if count > 2 else np.array([0, 1])
+
+    def sums_of(pixels: Floats) -> Floats:
+        return np.bincount(labels[above].astype(np.intp), pixels[window][above])
+
+    weights = sums_of(values) if count > 2 else np.array([0, 1])
     rivals = int((weights > steps.rival_share * weights.max()).sum()) - 1
     if not steps.single_region and seed is None:
         return Region(*region(above), rivals)
-    best = weights.argmax() if seed is None else np.bincount(members, seed[window][above]).argmax()
+    best = weights.argmax() if seed is None else sums_of(seed).argmax()
     kept_values, kept = region(labels == best)
     if seed is None and np.count_nonzero(kept) < least:
         return nothing

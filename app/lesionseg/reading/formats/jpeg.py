@@ -5,6 +5,7 @@ import re
 import string
 from collections.abc import Iterator
 from functools import partial
+from itertools import pairwise
 
 import numpy as np
 import simplejpeg
@@ -58,19 +59,20 @@ def _colour_marker(header: JpegImageFile) -> bytes:
 
 
 def _places(data: bytes) -> Iterator[tuple[int, int, int]]:
-    """Each marker, with the start and the end of its segment."""
+    """Each marker, with the start and the end of its segment. The last is the end marker, or where that is missing."""
     end = len(_START)
     while (found := _MARKER.search(data, end)) and found[0] != _END:
         start = found.start()
         end = start + 2 + int.from_bytes(data[start + 2 : start + 4])
         yield found[0][1], start, end
+    start = found.start() if found else len(data)
+    yield _END[1], start, start
 
 
 def _segments(data: bytes) -> Iterator[tuple[int, bytes, bytes]]:
     """Each marker, its whole segment, and the bytes between that and the next marker."""
-    for marker, start, end in _places(data):
-        following = _MARKER.search(data, end)
-        yield marker, data[start:end], data[end : following.start() if following else None]
+    for (marker, start, end), (_, following, _) in pairwise(_places(data)):
+        yield marker, data[start:end], data[end:following]
 
 
 def _tidied(data: bytes, colour_marker: bytes, components: int) -> bytes:
